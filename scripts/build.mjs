@@ -1,0 +1,41 @@
+// Bundles the product into dist/. With --test, builds build/test/dist instead: the same code with source maps,
+// crash points and a settable clock.
+import { cpSync, readFileSync, rmSync } from 'node:fs';
+import path from 'node:path';
+import { build } from 'esbuild';
+
+const root = path.dirname(import.meta.dirname);
+const test = process.argv.includes('--test');
+const top = test ? path.join(root, 'build', 'test') : root;
+const outdir = path.join(top, 'dist');
+const { version } = JSON.parse(readFileSync(path.join(root, 'package.json'), 'utf8'));
+
+const common = {
+  absWorkingDir: root,
+  outdir,
+  bundle: true,
+  platform: 'node',
+  target: 'node20',
+  mainFields: ['module', 'main'],
+  logLevel: 'warning',
+  minify: !test,
+  sourcemap: test,
+  define: {
+    BELAY_VERSION: JSON.stringify(version),
+    BELAY_BUILT_AT: String(Date.now()),
+    BELAY_TEST_BUILD: String(test),
+  },
+};
+
+const bundles = [
+  { entryPoints: { engine: 'sidecar/engine/main.ts' } },
+  { entryPoints: { worker: 'sidecar/worker/main.ts' } },
+  { entryPoints: { belay: 'sidecar/cli/main.ts' }, banner: { js: '#!/usr/bin/env node' } },
+  { entryPoints: { extension: 'src/extension.ts' }, external: ['vscode'] },
+];
+
+rmSync(outdir, { recursive: true, force: true });
+await Promise.all(bundles.map((bundle) => build({ ...common, ...bundle })));
+cpSync(path.join(root, 'node_modules', 'better-sqlite3', 'prebuilds'), path.join(top, 'prebuilds'), {
+  recursive: true,
+});

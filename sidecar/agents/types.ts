@@ -1,0 +1,99 @@
+// What the worker and an adapter know of each other. The worker owns the process: it spawns, watches and stops it.
+// An adapter only turns a request into arguments, and the program's talk into common events.
+
+import type { Readable, Writable } from 'node:stream';
+import type { AgentType } from '../config/types';
+
+export interface AgentProgram {
+  type: AgentType;
+  command: string;
+  args: string[];
+}
+
+export interface AgentRequest {
+  program: AgentProgram;
+  model: string | null;
+  prompt: string;
+  cwd: string;
+  /** The root of the worktree. `cwd` is this folder or one inside it. */
+  root: string;
+  /** The environment that the program gets, before the adapter's additions. */
+  env: Record<string, string>;
+  /** The conversation to resume, or null for a fresh one. */
+  conversation: string | null;
+  access: { mode: 'read-only' } | { mode: 'edits' | 'commands'; allow: string[] };
+  /** A JSON Schema for the final answer. The prompt asks for the same JSON, for agents that take no schema. */
+  schema: object | null;
+  /** For agents that can stop themselves at an amount. */
+  budgetUsd: number | null;
+  /** A private folder that lasts as long as the attempt. */
+  scratch: string;
+}
+
+/** `input` leaves out the cached tokens. */
+export interface Tokens {
+  input: number;
+  output: number;
+  cacheRead: number;
+  cacheWrite: number;
+}
+
+export type AgentFailure =
+  /** `retryAtMs` is the time that the provider stated, if it stated one. */
+  | { kind: 'rate-limit'; message: string; retryAtMs: number | null }
+  | { kind: 'auth' | 'overloaded' | 'conversation-missing' | 'budget' | 'not-installed' | 'other'; message: string };
+
+/** `text` is the final message. When a schema was asked for and the agent gave structured output, it is that JSON. */
+export type AgentResult = { kind: 'success'; text: string } | { kind: 'failure'; failure: AgentFailure };
+
+export type AgentEvent =
+  | { type: 'conversation'; id: string }
+  /** A piece of what the agent says, as it arrives. The pieces, joined, read as the transcript. */
+  | { type: 'text'; text: string }
+  /** The model is producing something that is not shown, such as thinking or a tool's input. It is progress. */
+  | { type: 'working' }
+  /** A context compaction is reported as a tool too. */
+  | { type: 'tool-start'; id: string; title: string }
+  | { type: 'tool-end'; id: string; failed: boolean; output: string }
+  /** `remedy` names the setting that would allow it. */
+  | { type: 'denial'; title: string; remedy: string }
+  /** Tokens not reported before, by this run or an earlier one of the conversation. */
+  | { type: 'usage'; model: string | null; tokens: Tokens }
+  /** The agent's own figure for all of this run on one model. It covers the tokens in this run's `usage` events. */
+  | { type: 'cost'; model: string | null; usd: number }
+  /** True from when usage may be owed that has not been reported; false once all of it has been. */
+  | { type: 'unreported'; open: boolean }
+  /** Worth a line in the log, but no progress: a retry notice, stderr, a line that is not JSON. */
+  | { type: 'notice'; text: string }
+  /** At most once. The worker ends a program that lingers after it. */
+  | { type: 'result'; result: AgentResult };
+
+export interface AgentStreams {
+  stdin: Writable;
+  stdout: Readable;
+  stderr: Readable;
+}
+
+export interface AgentSession {
+  /** Asks the agent to stop within its protocol. False when it has no such way, and the worker sends SIGINT. */
+  interrupt(): boolean;
+  /**
+   * Called once, after the program has gone and its output has been read. Emits what usage can still be found, and
+   * returns the result: the one already emitted, or else a failure classified from the exit and stderr.
+   */
+  finish(exit: { code: number | null; signal: string | null }): Promise<AgentResult>;
+}
+
+export interface Invocation {
+  args: string[];
+  /** Added to the request's environment. */
+  env: Record<string, string>;
+  /** Sends the prompt and starts reading. It never throws, whatever the program prints or however it ends. */
+  attach(streams: AgentStreams, emit: (event: AgentEvent) => void): AgentSession;
+}
+
+export interface Adapter {
+  prepare(request: AgentRequest): Promise<Invocation>;
+  /** The arguments that open the agent's interactive program on a conversation; null when it has none. */
+  interactive(program: AgentProgram, model: string | null, conversation: string | null): string[] | null;
+}

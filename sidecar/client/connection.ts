@@ -1,0 +1,58 @@
+import { createMessageConnection, SocketMessageReader, SocketMessageWriter } from 'vscode-jsonrpc/node';
+import { BUILD, isNewer } from '../protocol/build';
+import { BelayError } from '../protocol/errors';
+import { CHANGED, type Changes } from '../protocol/methods';
+import type { Build } from '../protocol/views';
+import { typedRequest } from './rpc';
+import { frozenEngine, ownLaunch, PATIENCE_MS, reachEngine } from './socket';
+import type { EngineOptions, Request } from './types';
+
+export interface Client {
+  request: Request;
+  /** Changes arrive after `belay/subscribe`. */
+  onChanged(listener: (changes: Changes) => void): void;
+  /** Resolves when the connection has ended, for whatever reason. */
+  closed: Promise<void>;
+  close(): void;
+}
+
+interface Greeted extends Client {
+  build: Build;
+}
+
+async function greet(options: EngineOptions, patienceMs: number): Promise<Greeted | null> {
+  const socket = await reachEngine(options);
+  const connection = createMessageConnection(new SocketMessageReader(socket), new SocketMessageWriter(socket));
+  const closed = new Promise<void>((resolve) => socket.once('close', () => resolve(connection.dispose())));
+  const request = typedRequest((method, params) => connection.sendRequest(method, params));
+  connection.listen();
+  let frozen = false;
+  const timer = setTimeout(() => {
+    frozen = true;
+    socket.destroy();
+  }, patienceMs);
+  try {
+    const { build } = await request('belay/engine/info', {});
+    const onChanged = (listener: (changes: Changes) => void): void => void connection.onNotification(CHANGED, listener);
+    return { build, request, onChanged, closed, close: () => socket.destroy() };
+  } catch (error) {
+    socket.destroy();
+    if (frozen) throw frozenEngine();
+    if (error instanceof BelayError && error.code === 'engine-unreachable') return null;
+    throw error;
+  } finally {
+    clearTimeout(timer);
+  }
+}
+
+/** Connects to the engine. Unless told to start none, it first replaces one that is older than this client. */
+export async function connect(options: EngineOptions, patienceMs = PATIENCE_MS): Promise<Client> {
+  for (let tries = 0; tries < 10; tries++) {
+    const client = await greet(options, patienceMs);
+    if (client === null) continue; // It exited between accepting and answering.
+    if (options.start === 'never' || !isNewer(BUILD, client.build)) return client;
+    // Whether it answers or has just made way for another client, the next round finds out.
+    await Promise.allSettled([client.request('belay/engine/replace', ownLaunch(options.dist)), client.closed]);
+  }
+  throw new BelayError('engine-unreachable', 'The engine keeps exiting. Run `belay doctor` to see why.');
+}

@@ -1,0 +1,59 @@
+import fs from 'node:fs';
+import { BelayError } from '../protocol/errors';
+import type { EngineInfo } from '../protocol/views';
+import { readText } from '../system/files';
+import { homeFile } from '../system/paths';
+import { endProcess, isRunning, type ProcessIdentity } from '../system/processes';
+import { connect } from './connection';
+import type { EngineOptions } from './types';
+
+/** A healthy engine answers in milliseconds. */
+const PROBE_MS = 5000;
+
+export type EngineHealth =
+  { kind: 'down' } | { kind: 'up'; info: EngineInfo } | { kind: 'frozen'; process: ProcessIdentity };
+
+function lockHolder(home: string): ProcessIdentity | null {
+  const saved = readText(homeFile(home, 'engineIdentity'));
+  const identity = saved ? (JSON.parse(saved) as ProcessIdentity) : null;
+  return identity && isRunning(identity) ? identity : null;
+}
+
+/** Looks at the engine without starting one. */
+export async function probeEngine(options: Omit<EngineOptions, 'start'>): Promise<EngineHealth> {
+  const began = performance.now();
+  for (;;) {
+    try {
+      const client = await connect({ ...options, start: 'never' }, PROBE_MS);
+      return { kind: 'up', info: await client.request('belay/engine/info', {}).finally(() => client.close()) };
+    } catch (error) {
+      if (!(error instanceof BelayError && error.code === 'engine-unreachable')) throw error;
+    }
+    const holder = lockHolder(options.home);
+    if (holder === null) return { kind: 'down' };
+    // It holds the lock and has no socket: it is starting, exiting or frozen, and only time tells which.
+    if (performance.now() - began >= PROBE_MS) return { kind: 'frozen', process: holder };
+    await new Promise((resolve) => setTimeout(resolve, 20));
+  }
+}
+
+/** Stops the engine, also a frozen one, and leaves its workers running. Returns how it found the engine. */
+export async function stopEngine(options: Omit<EngineOptions, 'start'>): Promise<EngineHealth> {
+  const health = await probeEngine(options);
+  const holder = lockHolder(options.home);
+  if (health.kind === 'up') {
+    const client = await connect({ ...options, start: 'never' });
+    await client.request('belay/engine/stop', {});
+    await client.closed;
+  } else if (fs.existsSync(options.home)) {
+    fs.writeFileSync(homeFile(options.home, 'stopped'), '');
+  }
+  if (holder) await endProcess(holder, health.kind === 'up' ? PROBE_MS : 0);
+  return health;
+}
+
+export async function restartEngine(options: Omit<EngineOptions, 'start'>): Promise<EngineInfo> {
+  await stopEngine(options);
+  const client = await connect({ ...options, start: 'always' });
+  return client.request('belay/engine/info', {}).finally(() => client.close());
+}

@@ -1,0 +1,32 @@
+import { BelayError, EXIT_CODES, type ErrorCode, messageOf, RPC_ERROR_CODE } from '../protocol/errors';
+import { formatBytes } from '../protocol/format';
+import { MAX_REQUEST_BYTES } from '../protocol/limits';
+import type { Result } from '../protocol/methods';
+import type { Method, Params } from '../protocol/params';
+import type { Request } from './types';
+
+function toBelayError(error: unknown): BelayError {
+  const { code, data } = error as { code?: unknown; data?: { code?: string } };
+  if (code === RPC_ERROR_CODE) {
+    // A newer engine may know codes that this client does not.
+    const known = data?.code !== undefined && data.code in EXIT_CODES;
+    return new BelayError(known ? (data.code as ErrorCode) : 'failed', messageOf(error));
+  }
+  return new BelayError('engine-unreachable', `The connection to the engine was lost (${messageOf(error)}).`, {
+    cause: error,
+  });
+}
+
+/** Gives a JSON-RPC connection's `sendRequest` the protocol's types and errors. */
+export function typedRequest(send: (method: string, params: object) => Promise<unknown>): Request {
+  return async <M extends Method>(method: M, params: Params<M>): Promise<Result<M>> => {
+    if (Buffer.byteLength(JSON.stringify(params)) > MAX_REQUEST_BYTES - 1024) {
+      throw new BelayError('bad-input', `A request may hold ${formatBytes(MAX_REQUEST_BYTES)} at most. Send less.`);
+    }
+    try {
+      return (await send(method, params)) as Result<M>;
+    } catch (error) {
+      throw toBelayError(error);
+    }
+  };
+}

@@ -1,0 +1,72 @@
+/** How to run git for one piece of work. */
+export interface GitContext {
+  /** The client's environment. It decides which git runs, and with which identity. */
+  env: Record<string, string>;
+  /** Aborting ends the running git, and the operation throws. Landing an apply is never aborted. */
+  signal?: AbortSignal;
+  /** Progress of long work, and what hooks print. */
+  onOutput?: (text: string) => void;
+}
+
+/** Where a plan was submitted from. */
+export interface Origin {
+  /** The top folder of the user's checkout. */
+  repo: string;
+  /** The repository's common git folder. */
+  gitDir: string;
+  /** The folder that the plan was submitted from, relative to `repo`, with forward slashes; '' at the top. */
+  subdir: string;
+  /** The commit to start from. */
+  commit: string;
+  /** The branch that apply commits to; null for a detached HEAD. */
+  branch: string | null;
+}
+
+/** One plan's place in git. It is plain data, so that it can be stored and sent to a worker. */
+export interface Workspace {
+  planId: string;
+  origin: Origin;
+  worktree: string;
+  /** A private folder outside the worktree, for the kept index and whatever else git/ must remember. */
+  stateDir: string;
+  maxFileBytes: number;
+}
+
+export interface Checkpoint {
+  commit: string;
+  /** False when the files are those of `parent`, and `commit` is then `parent` itself. */
+  changed: boolean;
+  /** What the user should be told, such as a file left out for its size. */
+  warnings: string[];
+}
+
+export interface CheckpointRequest {
+  /** Unique within the plan, and safe in a ref name. Taking the same name again replaces it. */
+  name: string;
+  label: string;
+  parent: string;
+}
+
+/** An apply that is built and about to land. It is journalled first, so that a crash can be judged. */
+export interface Landing {
+  /** A full ref name, or `HEAD` when detached. */
+  ref: string;
+  /** Null for a new branch. */
+  from: string | null;
+  to: string;
+}
+
+export interface ApplyRequest {
+  /** The plan's first checkpoint, and its last. The change between them is what is applied. */
+  start: string;
+  result: string;
+  message: string;
+  /** A new branch to make, instead of committing to the one that the plan started from. */
+  newBranch: string | null;
+}
+
+export type ApplyResult =
+  /** `commit` is null when there was nothing to commit. */
+  | { kind: 'applied'; commit: string | null; branch: string | null }
+  /** Nothing of the user's was changed. The message names the files and the way out. */
+  | { kind: 'blocked'; message: string };

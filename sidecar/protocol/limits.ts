@@ -1,0 +1,6 @@
+export const MIB = 1024 * 1024;
+
+export const MAX_FILE_BYTES = MIB;
+export const MAX_STEPS = 1000;
+export const MAX_REQUEST_BYTES = 16 * MIB;
+export const MAX_OUTPUT_BYTES = 64 * MIB;

@@ -1,0 +1,57 @@
+import type { Method } from './params';
+import type {
+  DiffView,
+  EngineInfo,
+  EventView,
+  Launch,
+  OutputChunk,
+  PlanSummary,
+  PlanView,
+  PruneReport,
+  SpendReport,
+} from './views';
+
+interface Results {
+  /** `notices` say where the plan starts, what it leaves out, and whether it will wait or ask. */
+  'belay/submit': { plan: PlanView; notices: string[] };
+  /**
+   * Answers once the action has taken effect: the processes are gone, the files are restored, or the apply has its
+   * result. After `delete`, `plan` is the plan as it last was. `launch` is set for `takeover`.
+   */
+  'belay/act': { plan: PlanView; launch: Launch | null };
+  /** Newest first. `total` counts all matches, whatever `limit` and `before` say. */
+  'belay/list': { plans: PlanSummary[]; total: number };
+  /** The queued, processing, review, stuck and errored plans. `belay/changed` follows for every plan. */
+  'belay/subscribe': { plans: PlanSummary[]; engine: EngineInfo };
+  'belay/get': PlanView;
+  'belay/events': EventView[];
+  /** The next piece of output. With `wait`, it answers when there is some, or when the plan has changed. */
+  'belay/output': OutputChunk;
+  'belay/diff': DiffView;
+  /** One side of a file in a DiffView. Null when the tree has no such file. */
+  'belay/file': { base64: string } | null;
+  /** The steps and decisions as YAML, to read, or to change and send back with the `edit` action. */
+  'belay/strategy': { text: string };
+  'belay/spend': SpendReport;
+  'belay/prune': PruneReport;
+  /** The configured agents in order of preference. `path` is null when the program is not installed. */
+  'belay/agents': { name: string; path: string | null }[];
+  'belay/engine/info': EngineInfo;
+  /** Reads the home settings file again now, without waiting for the file watcher. */
+  'belay/engine/reload': EngineInfo;
+  /** Queues the failed deliveries again. */
+  'belay/engine/redeliver': { count: number };
+  'belay/engine/stop': EngineInfo;
+  /** Makes way for a newer engine. */
+  'belay/engine/replace': EngineInfo;
+}
+
+export type Result<M extends Method> = Results[M];
+
+export const CHANGED = 'belay/changed';
+
+export interface Changes {
+  plans: PlanSummary[];
+  removed: string[];
+  engine: EngineInfo;
+}

@@ -1,0 +1,96 @@
+// Request parameters. The engine validates with these schemas; clients import only the types, so they load no zod.
+
+import * as z from 'zod';
+import { PLAN_STATES, PROFILES } from './states';
+
+/** The operating system cannot pass a NUL to a program. */
+const text = z.string().refine((value) => !value.includes('\0'), 'must not contain a NUL character');
+const filled = text.refine((value) => value.trim() !== '', 'must not be empty');
+const count = z.int().min(0);
+const usd = z.number().positive().max(1_000_000);
+const environment = z.record(text, text);
+/** A plan id, or a unique prefix of one. */
+const id = filled;
+
+const action = z.discriminatedUnion('type', [
+  z.object({ type: z.literal('approve') }),
+  /** Replaces the strategy that waits for approval with an edited text from `belay/strategy`. */
+  z.object({ type: z.literal('edit'), text: filled }),
+  z.object({
+    type: z.literal('apply'),
+    branch: filled.optional(),
+    message: filled.optional(),
+    skipChecks: z.boolean().optional(),
+  }),
+  z.object({ type: z.literal('resume'), cap: usd.optional(), accept: z.boolean().optional() }),
+  z.object({ type: z.literal('reset'), force: z.boolean().optional() }),
+  z.object({ type: z.literal('cancel') }),
+  z.object({ type: z.literal('amend'), text: filled }),
+  z.object({ type: z.literal('takeover') }),
+  z.object({ type: z.literal('revert'), guidance: filled.optional() }),
+  z.object({ type: z.literal('rollback'), checkpoint: filled }),
+  z.object({ type: z.literal('delete'), force: z.boolean().optional() }),
+]);
+
+export type Action = z.infer<typeof action>;
+
+export const PARAMS = {
+  'belay/submit': z.object({
+    /** Sending a key again returns the plan that it made the first time. */
+    key: filled,
+    cwd: filled,
+    env: environment,
+    source: z.discriminatedUnion('kind', [
+      /** An absolute path. `text` stands in for the file's content, for a plan that came from a pipe. */
+      z.object({ kind: z.literal('file'), path: filled, text: z.string().optional() }),
+      z.object({ kind: z.literal('goal'), goal: filled, plan: z.boolean() }),
+    ]),
+    profile: z.enum(PROFILES).optional(),
+    /** `AGENT[/MODEL]` for the planner, worker and checker. */
+    agent: filled.optional(),
+    base: filled.optional(),
+    includeDirty: z.boolean().optional(),
+    after: id.optional(),
+    args: z.record(text, text).optional(),
+    cap: usd.optional(),
+  }),
+  'belay/act': z.object({
+    id,
+    action,
+    env: environment.optional(),
+    seenAttempt: count.optional(),
+    /** Sending a key again does not act again. */
+    key: filled.optional(),
+  }),
+  'belay/list': z.object({
+    /** Keep only plans of the repositories that hold these folders. */
+    folders: z.array(filled).optional(),
+    states: z.array(z.enum(PLAN_STATES)).optional(),
+    limit: count.optional(),
+    /** For paging: only plans older than this one. */
+    before: id.optional(),
+  }),
+  'belay/subscribe': z.object({}),
+  'belay/get': z.object({ id }),
+  'belay/events': z.object({ id }),
+  'belay/output': z.object({
+    id,
+    from: z.object({ attempt: count, offset: count }).optional(),
+    wait: z.boolean().optional(),
+  }),
+  /** `step` is a step's name, or its number from 1. */
+  'belay/diff': z.object({ id, step: filled.optional() }),
+  'belay/file': z.object({ id, tree: z.string().regex(/^[0-9a-f]{40,64}$/), path: text }),
+  'belay/strategy': z.object({ id }),
+  'belay/spend': z.object({ days: z.int().min(1).max(3660).optional() }),
+  'belay/prune': z.object({ olderThanMs: count, dryRun: z.boolean(), force: z.boolean(), env: environment }),
+  'belay/agents': z.object({ env: environment }),
+  'belay/engine/info': z.object({}),
+  'belay/engine/reload': z.object({}),
+  'belay/engine/redeliver': z.object({}),
+  'belay/engine/stop': z.object({}),
+  'belay/engine/replace': z.object({ execPath: filled, script: filled }),
+};
+
+export type Method = keyof typeof PARAMS;
+export type Params<M extends Method> = z.infer<(typeof PARAMS)[M]>;

@@ -1,0 +1,68 @@
+export type Phase = 'strategize' | 'execute' | 'apply';
+
+export const PLAN_STATES = ['queued', 'processing', 'review', 'stuck', 'errored', 'cancelled', 'applied'] as const;
+export type PlanState = (typeof PLAN_STATES)[number];
+
+export type QueuedReason =
+  'ready' | 'parallel-limit' | 'machine-busy' | 'dependency' | 'daily-cap' | 'rate-limit' | 'agent-login' | 'storage';
+export type StaleReason = 'no-progress' | 'unresponsive';
+export type ReviewReason =
+  'approve-strategy' | 'needs-input' | 'taken-over' | 'rolled-back' | 'ready-to-apply' | 'apply-blocked';
+export type StuckReason =
+  | 'worker-lost'
+  | 'no-output'
+  | 'timeout'
+  | 'recoveries-spent'
+  | 'checkpoint-failed'
+  | 'restore-failed'
+  | 'spend-unknown'
+  | 'policy-missing'
+  | 'processes-survive';
+export type ErroredReason =
+  'setup-failed' | 'step-failed' | 'agent-failed' | 'checks-failed' | 'plan-cap' | 'dependency-failed';
+export type ReasonCode = QueuedReason | StaleReason | ReviewReason | StuckReason | ErroredReason | 'by-user';
+
+export type StepState = 'pending' | 'running' | 'succeeded' | 'failed' | 'interrupted' | 'cancelled';
+export type Outcome = 'succeeded' | 'failed' | 'lost' | 'silent' | 'timed-out' | 'cancelled';
+
+export type AttemptKind =
+  | 'prepare'
+  | 'setup'
+  | 'reader'
+  | 'planner'
+  | 'step'
+  | 'checks'
+  | 'fix'
+  | 'checker'
+  | 'checkpoint'
+  | 'restore'
+  | 'apply'
+  | 'remove';
+
+export const ACTIONS = [
+  'approve',
+  'apply',
+  'resume',
+  'reset',
+  'cancel',
+  'amend',
+  'takeover',
+  'revert',
+  'rollback',
+  'delete',
+] as const;
+export type ActionName = (typeof ACTIONS)[number];
+
+export const PROFILES = ['manual', 'review', 'trusted', 'auto'] as const;
+export type Profile = (typeof PROFILES)[number];
+
+export const SEATS = ['planner', 'worker', 'checker', 'reader'] as const;
+export type Seat = (typeof SEATS)[number];
+
+export type Level = 'debug' | 'info' | 'warn' | 'error';
+export type DeliveryState = 'pending' | 'delivered' | 'failed' | 'not-applicable';
+
+/** Whether a plan in this state moves on without a person. */
+export function isMoving(state: PlanState): boolean {
+  return state === 'queued' || state === 'processing';
+}

@@ -1,0 +1,218 @@
+// What clients see. Times are ISO 8601 strings. Any text may come from a user or an agent: show it as text.
+
+import type {
+  ActionName,
+  AttemptKind,
+  DeliveryState,
+  Level,
+  Outcome,
+  Phase,
+  PlanState,
+  Profile,
+  ReasonCode,
+  Seat,
+  StepState,
+} from './states';
+
+/** `complete` is false when a call's cost is unknown: the amount then reads "at least". */
+export interface SpendView {
+  usd: number;
+  complete: boolean;
+}
+
+/** A command worth typing next, and what it does to this plan. */
+export interface Hint {
+  command: string;
+  effect: string;
+}
+
+/** A plan without its lists. Its size does not grow with the plan, so this is what is listed and pushed. */
+export interface PlanSummary {
+  id: string;
+  title: string;
+  repo: string;
+  worktree: string;
+  phase: Phase;
+  state: PlanState;
+  stale: boolean;
+  worker: { pid: number } | null;
+  /** Null while healthily processing, and once applied. */
+  reason: { code: ReasonCode; message: string } | null;
+  actions: ActionName[];
+  createdAt: string;
+  /** When the plan entered its state. With `id` and `reason.code`, it identifies one alert. */
+  since: string;
+  /** Grows with every change. */
+  revision: number;
+  /** The number of the latest attempt. Send it back as `seenAttempt`, so that a late click does no harm. */
+  attempt: number;
+  /** The running attempt, such as "step 2, format", and what its agent or git is doing. */
+  activity: { label: string; since: string; detail: string | null; detailSince: string | null } | null;
+  /** While stale: since when it has been quiet, and when Belay steps in. */
+  quiet: { since: string; stepsInAt: string } | null;
+  progress: { done: number; total: number };
+  spend: SpendView;
+}
+
+export interface AttemptView {
+  /** Counts all of the plan's attempts, from 1. */
+  number: number;
+  kind: AttemptKind;
+  label: string;
+  outcome: Outcome | null;
+  /** Why it did not succeed. */
+  message: string | null;
+  /** `AGENT` or `AGENT/MODEL`. */
+  route: string | null;
+  /** True when Belay started it by itself after an interruption. */
+  recovery: boolean;
+  startedAt: string;
+  endedAt: string | null;
+}
+
+export interface StepView {
+  name: string;
+  kind: 'run' | 'agent';
+  /** The command or the prompt. */
+  text: string;
+  state: StepState;
+  attempts: AttemptView[];
+}
+
+export interface CheckpointView {
+  id: string;
+  commit: string;
+  label: string;
+  at: string;
+  /** True when the plan's files no longer descend from it. A rollback to it still works. */
+  superseded: boolean;
+}
+
+export interface DecisionView {
+  question: string;
+  choice: string;
+  alternatives: string[];
+  reason: string;
+  superseded: boolean;
+}
+
+export interface AppliedView {
+  /** Null when the plan changed nothing, so no commit was made. */
+  commit: string | null;
+  branch: string | null;
+}
+
+export interface PlanView extends PlanSummary {
+  goal: string | null;
+  /** Null when the stored policy cannot be read. */
+  profile: Profile | null;
+  /** `branch` is null for a detached HEAD. */
+  base: { commit: string; branch: string | null };
+  after: string | null;
+  steps: StepView[];
+  /** Every attempt in order, Belay's own too. A reader that did not succeed is left out. */
+  attempts: AttemptView[];
+  checkpoints: CheckpointView[];
+  decisions: DecisionView[];
+  /** Each seat's routes, the position in use, and the routes that failed. */
+  crew: Partial<Record<Seat, { routes: string[]; current: string; failed: string[] }>>;
+  lastMessage: string | null;
+  /** What the user should know though the plan went on: denied tools, files left out of a checkpoint. */
+  warnings: string[];
+  hints: Hint[];
+  applied: AppliedView | null;
+  deliveries: { id: string; event: string; state: DeliveryState; error: string | null }[];
+}
+
+export interface EventView {
+  at: string;
+  type: string;
+  level: Level;
+  message: string;
+  attempt: number | null;
+}
+
+export interface FileChange {
+  status: 'added' | 'modified' | 'deleted' | 'renamed';
+  path: string;
+  /** The earlier path of a renamed file. */
+  from: string | null;
+  /** Line counts; null for a binary file. */
+  added: number | null;
+  removed: number | null;
+}
+
+/** `from` and `to` are git tree-ish ids in `repo`; `git diff FROM TO` there gives the patch. */
+export interface DiffView {
+  repo: string;
+  from: string;
+  to: string;
+  files: FileChange[];
+}
+
+/** A place in a plan's output. It stays valid across engine restarts. */
+export interface OutputCursor {
+  attempt: number;
+  offset: number;
+}
+
+export interface OutputChunk {
+  /** Raw output, escapes included. `heading` is set on the first part of each attempt. */
+  parts: { attempt: number; heading: string | null; text: string }[];
+  next: OutputCursor;
+  /** `more`: ask again now. `live`: caught up, and the plan is moving. `rest`: caught up, and it is not. */
+  status: 'more' | 'live' | 'rest';
+}
+
+export interface SpendReport {
+  today: SpendView & { day: string };
+  dailyCap: number | null;
+  /** Newest first. `day` is local, as YYYY-MM-DD. */
+  days: (SpendView & { day: string; rows: SpendRow[] })[];
+}
+
+export interface SpendRow extends SpendView {
+  plan: string;
+  title: string;
+  seat: Seat;
+  model: string;
+  inputTokens: number;
+  outputTokens: number;
+}
+
+export interface Finding {
+  /** Such as `runtime`, `git`, `agents`, `settings`, `engine`, `database`, `plans`, `deliveries`, `processes`. */
+  check: string;
+  status: 'ok' | 'warn' | 'error' | 'fixed';
+  message: string;
+}
+
+export interface PruneReport {
+  plans: { id: string; title: string; state: PlanState; bytes: number; removed: boolean; kept: string | null }[];
+  freedBytes: number;
+  remainingBytes: number;
+}
+
+/** An interactive program to start for a takeover. `env` adds to the user's own environment. */
+export interface Launch {
+  command: string;
+  args: string[];
+  cwd: string;
+  env: Record<string, string>;
+}
+
+export interface Build {
+  version: string;
+  builtAt: number;
+}
+
+export interface EngineInfo {
+  pid: number;
+  build: Build;
+  home: string;
+  logFile: string;
+  /** The number of attempts that are running. */
+  workers: number;
+  /** What is wrong with the engine as a whole: broken settings, a full disk, a gate it cannot measure. */
+  problems: string[];
+}

@@ -1,0 +1,55 @@
+import { spawn } from 'node:child_process';
+import os from 'node:os';
+import path from 'node:path';
+import { BelayError, type ErrorCode } from '../protocol/errors';
+import { serviceEnvironment } from './environment';
+
+export interface EngineLaunch {
+  execPath: string;
+  script: string;
+}
+
+/** The one line that a starting engine prints. `taken` means that another engine holds the lock. */
+export type StartReport =
+  { kind: 'ready' | 'taken' | 'stopped' } | { kind: 'failed'; code: ErrorCode; message: string };
+
+/** A small young generation keeps these long-lived, mostly idle processes small. */
+export const SERVICE_FLAGS = ['--max-semi-space-size=1'];
+
+/** A folder that outlives any checkout, and that the process keeps nobody from removing or unmounting. */
+export function neutralFolder(): string {
+  return path.parse(os.homedir()).root;
+}
+
+/** Starts an engine that outlives this process, and resolves with what it reports. */
+export function spawnEngine(
+  launch: EngineLaunch,
+  home: string,
+  args: string[],
+  env?: NodeJS.ProcessEnv,
+): Promise<StartReport> {
+  return new Promise((resolve, reject) => {
+    const child = spawn(launch.execPath, [...SERVICE_FLAGS, launch.script, ...args], {
+      cwd: neutralFolder(),
+      env: serviceEnvironment(home, env),
+      detached: true,
+      windowsHide: true,
+      stdio: ['ignore', 'pipe', 'pipe'],
+    });
+    let report = '';
+    let complaint = '';
+    child.stderr.setEncoding('utf8').on('data', (text: string) => (complaint += text));
+    child.stdout.setEncoding('utf8').on('data', (text: string) => {
+      report += text;
+      if (!report.endsWith('\n')) return;
+      resolve(JSON.parse(report) as StartReport);
+      child.stdout.destroy();
+      child.stderr.destroy();
+      child.unref();
+    });
+    const fail = (cause: string): void =>
+      reject(new BelayError('engine-unreachable', `The engine did not start: ${cause}. Run \`belay doctor\`.`));
+    child.on('error', (error) => fail(error.message));
+    child.on('close', (code, signal) => fail(complaint.trim().slice(-2000) || `it ended with ${signal ?? code}`));
+  });
+}

@@ -1,0 +1,65 @@
+import fs from 'node:fs';
+import path from 'node:path';
+import { codeOf } from '../protocol/errors';
+
+/** Runs a file operation, and gives null when its file does not exist. Any other failure is thrown. */
+export function unlessMissing<T>(operation: () => T): T | null {
+  try {
+    return operation();
+  } catch (error) {
+    if (codeOf(error) === 'ENOENT' || codeOf(error) === 'ENOTDIR') return null;
+    throw error;
+  }
+}
+
+export function readText(file: string): string | null {
+  return unlessMissing(() => fs.readFileSync(file, 'utf8'));
+}
+
+/** Replaces a file so that a reader, or a crash, sees the old content or the new. */
+export function writeAtomically(file: string, content: string | Buffer, mode = 0o600): void {
+  const temporary = `${file}.${process.pid}.tmp`;
+  try {
+    fs.writeFileSync(temporary, content, { mode, flush: true });
+    fs.renameSync(temporary, file);
+  } finally {
+    fs.rmSync(temporary, { force: true });
+  }
+}
+
+/** Makes a folder's list of names durable. Windows has no such call, and needs none. */
+export function flushFolder(folder: string): void {
+  if (process.platform === 'win32') return;
+  const fd = fs.openSync(folder, 'r');
+  try {
+    fs.fsyncSync(fd);
+  } finally {
+    fs.closeSync(fd);
+  }
+}
+
+/** Up to `length` bytes of a file from `offset`; null when there is no such file. */
+export function readRange(file: string, offset: number, length: number): Buffer | null {
+  const fd = unlessMissing(() => fs.openSync(file, 'r'));
+  if (fd === null) return null;
+  try {
+    const buffer = Buffer.allocUnsafe(Math.max(0, Math.min(length, fs.fstatSync(fd).size - offset)));
+    return buffer.subarray(0, fs.readSync(fd, buffer, 0, buffer.length, offset));
+  } finally {
+    fs.closeSync(fd);
+  }
+}
+
+/** The bytes in a file or folder, without following links. What vanishes meanwhile counts as nothing. */
+export async function diskUse(target: string): Promise<number> {
+  try {
+    const found = await fs.promises.lstat(target);
+    if (!found.isDirectory()) return found.size;
+    let bytes = 0;
+    for (const name of await fs.promises.readdir(target)) bytes += await diskUse(path.join(target, name));
+    return bytes;
+  } catch (error) {
+    if (codeOf(error) === 'ENOENT') return 0;
+    throw error;
+  }
+}

@@ -1,0 +1,45 @@
+import { homedir } from 'node:os';
+import path from 'node:path';
+
+export function resolveHome(env: NodeJS.ProcessEnv = process.env): string {
+  const given = env.BELAY_HOME;
+  return given ? path.resolve(expandTilde(given)) : path.join(homedir(), '.belay');
+}
+
+export function expandTilde(file: string): string {
+  return /^~(?:$|[/\\])/.test(file) ? path.join(homedir(), file.slice(1)) : file;
+}
+
+const HOME_FILES = {
+  settings: 'config.yaml',
+  database: 'belay.db',
+  lock: 'engine.lock',
+  log: 'engine.log',
+  /** Who holds the lock. It is only ever used to name or end a frozen engine, after its identity is checked. */
+  engineIdentity: 'engine.json',
+  /** How a worker starts the next engine. */
+  launch: 'launch.json',
+  /** Present after `belay engine stop`. */
+  stopped: 'stopped',
+  /** Present while a plan is neither applied nor cancelled, so that an editor can tell without starting an engine. */
+  unfinished: 'unfinished',
+  runtime: 'runtime',
+  plans: 'plans',
+  worktrees: 'worktrees',
+} as const;
+
+export function homeFile(home: string, name: keyof typeof HOME_FILES): string {
+  return path.join(home, HOME_FILES[name]);
+}
+
+export function planDir(home: string, planId: string): string {
+  return path.join(homeFile(home, 'plans'), planId);
+}
+
+export function attemptDir(home: string, planId: string, attempt: number): string {
+  return path.join(planDir(home, planId), 'attempts', String(attempt));
+}
+
+export function repositorySettingsFile(repo: string): string {
+  return path.join(repo, '.belay', 'config.yaml');
+}

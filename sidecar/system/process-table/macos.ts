@@ -1,0 +1,42 @@
+import { execFileSync, spawnSync } from 'node:child_process';
+import type { ProcessEntry, ProcessTable } from './types';
+
+const ROW = /^\s*(\d+)\s+(\d+)\s+(\d+)\s+(\S+)\s+(\w+ \w+\s+\d+ [\d:]+ \d+)\s+(.*)$/;
+
+/** Each process's command line and environment, as of the latest listing. */
+const commands = new Map<number, string>();
+
+function ps(selection: string[]): ProcessEntry[] {
+  const { stdout, error } = spawnSync(
+    '/bin/ps',
+    [...selection, '-Eww', '-o', 'pid=,ppid=,pgid=,state=,lstart=,command='],
+    {
+      encoding: 'utf8',
+      env: { LC_ALL: 'C', TZ: 'UTC' },
+      maxBuffer: Infinity,
+    },
+  );
+  if (error) throw error;
+  return stdout.split('\n').flatMap((line) => {
+    const [, pid, parent, group, state, started, command = ''] = ROW.exec(line) ?? [];
+    if (state === undefined || state.startsWith('Z')) return [];
+    commands.set(Number(pid), command);
+    return {
+      pid: Number(pid),
+      parent: Number(parent),
+      group: Number(group),
+      session: 0,
+      started: Date.parse(`${started} UTC`),
+    };
+  });
+}
+
+export const macosTable: ProcessTable = {
+  bootId: () => execFileSync('/usr/sbin/sysctl', ['-n', 'kern.bootsessionuuid'], { encoding: 'utf8' }).trim(),
+  find: (pid) => ps(['-p', String(pid)])[0] ?? null,
+  list: () => {
+    commands.clear();
+    return ps(['-ax']);
+  },
+  variable: (pid, name) => new RegExp(` ${name}=(\\S*)`).exec(commands.get(pid) ?? '')?.[1] ?? null,
+};

@@ -1,0 +1,60 @@
+import { setTimeout as delay } from 'node:timers/promises';
+import { codeOf } from '../protocol/errors';
+import { linuxTable } from './process-table/linux';
+import { macosTable } from './process-table/macos';
+import type { ProcessTable } from './process-table/types';
+import { windowsTable } from './process-table/windows';
+
+const TABLES: Partial<Record<NodeJS.Platform, ProcessTable>> = { darwin: macosTable, win32: windowsTable };
+
+export const processTable = TABLES[process.platform] ?? linuxTable;
+
+/** Names one process for good: a pid alone comes to mean another after a while, or after a reboot. */
+export interface ProcessIdentity {
+  pid: number;
+  boot: string;
+  started: number;
+}
+
+let boot: string | undefined;
+
+export function currentBoot(): string {
+  return (boot ??= processTable.bootId());
+}
+
+export function identify(pid: number): ProcessIdentity | null {
+  const entry = processTable.find(pid);
+  return entry && { pid, boot: currentBoot(), started: entry.started };
+}
+
+export function isRunning({ pid, boot, started }: ProcessIdentity): boolean {
+  return boot === currentBoot() && processTable.find(pid)?.started === started;
+}
+
+/** A process that has gone needs no signal. One that may not be signalled stays, and its caller sees that. */
+export function sendSignal(pid: number, signal: NodeJS.Signals): void {
+  try {
+    process.kill(pid, signal);
+  } catch (error) {
+    if (codeOf(error) !== 'ESRCH' && codeOf(error) !== 'EPERM') throw error;
+  }
+}
+
+/** Polls until `done`, counting only time spent awake. Returns whether it came true in time. */
+export async function waitFor(done: () => boolean, limitMs: number): Promise<boolean> {
+  for (let waitedMs = 0, pauseMs = 1; !done(); waitedMs += pauseMs, pauseMs = Math.min(pauseMs * 2, 25)) {
+    if (waitedMs >= limitMs) return false;
+    await delay(pauseMs);
+  }
+  return true;
+}
+
+/** How long a process may take to die of SIGKILL before it counts as a survivor. */
+export const KILL_WAIT_MS = 3000;
+
+/** Gives a process some time to exit, then kills it. */
+export async function endProcess(identity: ProcessIdentity, patienceMs: number): Promise<void> {
+  if (await waitFor(() => !isRunning(identity), patienceMs)) return;
+  sendSignal(identity.pid, 'SIGKILL');
+  await waitFor(() => !isRunning(identity), KILL_WAIT_MS);
+}

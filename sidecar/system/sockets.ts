@@ -1,0 +1,58 @@
+import { createHash } from 'node:crypto';
+import fs from 'node:fs';
+import net from 'node:net';
+import path from 'node:path';
+import { BelayError, codeOf } from '../protocol/errors';
+
+/** A Unix socket's path must fit 104 bytes on macOS. This leaves room for the longest name. */
+const MAX_FOLDER_BYTES = 72;
+
+function fingerprint(home: string): string {
+  return createHash('sha256').update(fs.realpathSync(home)).digest('hex').slice(0, 20);
+}
+
+/** Not TMPDIR: clients with different ones must meet at the same socket. */
+function privateTemporaryFolder(): string {
+  const uid = process.getuid?.();
+  const folder = `/tmp/belay-${uid}`;
+  fs.mkdirSync(folder, { recursive: true, mode: 0o700 });
+  const found = fs.lstatSync(folder);
+  if (!found.isDirectory() || found.uid !== uid || (found.mode & 0o077) !== 0) {
+    throw new BelayError(
+      'storage',
+      `${folder} is not private to you, so Belay will not put its socket there. Remove it, or use a shorter BELAY_HOME.`,
+    );
+  }
+  return folder;
+}
+
+/** Where the engine (named `engine`) or a worker (named by its token) listens. The home must exist. */
+export function socketPath(home: string, name: string): string {
+  if (process.platform === 'win32') return `\\\\.\\pipe\\belay-${fingerprint(home)}-${name}`;
+  const real = fs.realpathSync(home);
+  return Buffer.byteLength(real) <= MAX_FOLDER_BYTES
+    ? path.join(real, `${name}.sock`)
+    : path.join(privateTemporaryFolder(), `${fingerprint(home)}-${name}.sock`);
+}
+
+export function removeSocket(address: string): void {
+  if (process.platform !== 'win32') fs.rmSync(address, { force: true });
+}
+
+export async function listen(address: string, accept: (socket: net.Socket) => void): Promise<net.Server> {
+  removeSocket(address);
+  const server = net.createServer(accept);
+  await new Promise<void>((resolve, reject) => server.once('error', reject).listen(address, resolve));
+  if (process.platform !== 'win32') fs.chmodSync(address, 0o600);
+  return server;
+}
+
+const NOBODY_LISTENS = new Set(['ENOENT', 'ECONNREFUSED', 'ECONNRESET', 'EAGAIN']);
+
+/** Null when nobody listens there. */
+export function dial(address: string): Promise<net.Socket | null> {
+  return new Promise((resolve, reject) => {
+    const socket = net.connect(address, () => resolve(socket));
+    socket.on('error', (error) => (NOBODY_LISTENS.has(codeOf(error) ?? '') ? resolve(null) : reject(error)));
+  });
+}

@@ -1,0 +1,3 @@
+import { closeAbandoned } from './sandbox';
+
+export const mochaHooks = { afterEach: closeAbandoned };
