@@ -1,0 +1,44 @@
+// The defaults, as a settings file would write them.
+
+import type { MachineLayer, PlanLayer } from './schema';
+import type { AgentSettings } from './types';
+
+export const PLAN_DEFAULTS = {
+  profile: 'review',
+  staleAfter: '5m',
+  silence: { fresh: '10m', resumed: '3m', tool: '30m' },
+  timeout: '60m',
+  maxRecoveries: 2,
+  maxFixes: 2,
+  checkpoints: true,
+  planCap: null,
+  setup: [],
+  copy: [],
+  checks: [],
+  permissions: 'edits',
+  apply: 'commit',
+  crew: {},
+} as const satisfies PlanLayer;
+
+export const MACHINE_DEFAULTS = {
+  maxParallel: 4,
+  maxLoad: 0,
+  minFreeMemory: '0',
+  dailyCap: null,
+  onLimit: 'wait',
+  notify: null,
+  worktrees: null,
+  prices: {},
+  agents: {},
+  heartbeat: { stale: '10s', dead: '60s' },
+  stopGrace: '2s',
+  notifyTimeout: '30s',
+  idleExit: '10m',
+  maxFileSize: '100MB',
+} as const satisfies Required<MachineLayer>;
+
+export const PRESETS = new Map<string, Pick<AgentSettings, 'type' | 'args'>>([
+  ['claude', { type: 'claude', args: [] }],
+  ['codex', { type: 'codex', args: [] }],
+  ['gemini', { type: 'acp', args: ['--acp', '--skip-trust'] }],
+]);

@@ -1,0 +1,206 @@
+// From YAML text to plain values, and from a value's path back to its place.
+//
+// Every scalar is read as text, in its own spelling, and the schema converts those that are numbers or switches. So
+// `run: yes` and `name: 1.10` mean what they say.
+
+import {
+  type Alias,
+  Composer,
+  CST,
+  type Document,
+  isAlias,
+  isMap,
+  isNode,
+  isScalar,
+  isSeq,
+  Lexer,
+  LineCounter,
+  type Node,
+  Parser,
+  visit,
+  type YAMLError,
+  type YAMLMap,
+} from 'yaml';
+import { MAX_FILE_BYTES, MAX_STEPS } from '../protocol/limits';
+import { InvalidFile, type Path, type Problem, quote } from './problems';
+import { once } from './values';
+
+/** The parser needs about a kilobyte for each token. The longest plan, spaced and commented, has half as many. */
+const MAX_TOKENS = 120_000;
+const MAX_DEPTH = 32;
+const MAX_EXPANDED_BYTES = 4 * MAX_FILE_BYTES;
+/** What a value weighs apart from its text. */
+const NODE_BYTES = 32;
+
+const QUOTE_IT = 'If this is text, put it in quotes, or on the lines after a "|".';
+const TOO_DEEP = `This is nested more than ${MAX_DEPTH} levels deep, or holds an alias of itself. Flatten it.`;
+
+type Range = readonly [number, number, ...number[]];
+type Refuse = (range: Range | null | undefined, message: string) => never;
+
+export interface Source {
+  /** A key with no value is there, and undefined. */
+  value: unknown;
+  /** A problem at the value that a path leads to, or at its key. A path that leads nowhere gives the nearest place. */
+  problemAt(path: Path, message: string, part?: 'key' | 'value'): Problem;
+}
+
+/** Stops early at a text that would exhaust memory or the stack. Either can end the process, past any `catch`. */
+function* boundedTokens(text: string, refuse: Refuse): Generator<CST.Token> {
+  const parser = new Parser();
+  let count = 0;
+  for (const lexeme of new Lexer().lex(text)) {
+    const here = [parser.offset, parser.offset + 1] as const;
+    if (lexeme !== CST.SCALAR && ++count > MAX_TOKENS) {
+      const limit = MAX_STEPS.toLocaleString('en');
+      refuse(here, `The file has too many entries. A plan may have ${limit} steps at most: split it.`);
+    }
+    yield* parser.next(lexeme);
+    if (parser.stack.length > MAX_DEPTH) refuse(here, TOO_DEEP);
+  }
+  yield* parser.end();
+}
+
+function explainSyntax({ code, message }: YAMLError): string {
+  switch (code) {
+    case 'BLOCK_AS_IMPLICIT_KEY':
+      return `This value holds ": ", or the next line is indented too far. ${QUOTE_IT}`;
+    case 'BAD_DQ_ESCAPE':
+      return `${message}. Use single quotes around text with backslashes.`;
+    case 'BAD_INDENT':
+    case 'MISSING_CHAR':
+    case 'MULTILINE_IMPLICIT_KEY':
+      return `${message}. Check the indentation, and that each key has ": " and each quote or bracket is closed.`;
+    default:
+      return `${message}. ${QUOTE_IT}`;
+  }
+}
+
+function checkSyntax(text: string, [error]: YAMLError[], refuse: Refuse): void {
+  if (!error) return;
+  const lineStart = text.slice(0, error.pos[0]).lastIndexOf('\n') + 1;
+  if (error.code === 'TAB_AS_INDENT' || (text[lineStart] === '\t' && !/^\s*[{[]/.test(text))) {
+    refuse(error.pos, 'This line is indented with a tab, which YAML forbids. Indent with spaces.');
+  }
+  refuse(error.pos, explainSyntax(error));
+}
+
+/** One pass for all aliases: the library searches the whole document for each. */
+function findAnchors(document: Document): Map<Alias, Node | undefined> {
+  const anchors = new Map<string, Node>();
+  const targets = new Map<Alias, Node | undefined>();
+  visit(document, {
+    Node(_, node) {
+      if (isAlias(node)) targets.set(node, anchors.get(node.source));
+      else if (node.anchor) anchors.set(node.anchor, node);
+    },
+  });
+  return targets;
+}
+
+function toValue(document: Document, refuse: Refuse): unknown {
+  const targets = findAnchors(document);
+  let expandedBytes = 0;
+
+  function mapping(node: YAMLMap, depth: number, alias?: Alias): object {
+    const own = new Map<string, unknown>();
+    let merged: [string, unknown][] = [];
+    for (const { key, value } of node.items) {
+      if (!isScalar(key)) return refuse(node.range, `A key must be a plain word. ${QUOTE_IT}`);
+      const name = String(key.value);
+      if (/^\s/.test(name)) refuse(key.range, 'This line is indented with no-break spaces. Indent with plain spaces.');
+      if (own.has(name)) refuse(key.range, `The key ${quote(name)} is given twice. Remove one.`);
+      expandedBytes += name.length;
+      const converted = convert(value, depth + 1, alias);
+      if (name !== '<<') own.set(name, converted);
+      else merged = [converted].flat().reduceRight<typeof merged>((all, one) => all.concat(entries(one, key)), merged);
+    }
+    return Object.fromEntries([...merged, ...own]);
+  }
+
+  function entries(value: unknown, key: Node): [string, unknown][] {
+    return value instanceof Object ? Object.entries(value) : refuse(key.range, '"<<" needs an alias of a mapping.');
+  }
+
+  function convert(node: unknown, depth: number, alias?: Alias): unknown {
+    if (!isNode(node)) return undefined;
+    expandedBytes += NODE_BYTES + (isScalar(node) ? String(node.value).length : 0);
+    if (depth > MAX_DEPTH) refuse((alias ?? node).range, TOO_DEEP);
+    if (expandedBytes > MAX_EXPANDED_BYTES) {
+      refuse((alias ?? node).range, 'With each alias written out, the file is far over its limit of 1 MiB. Use fewer.');
+    }
+    if (isAlias(node)) {
+      const target = targets.get(node) ?? refuse(node.range, `No anchor is named ${quote(node.source)}. ${QUOTE_IT}`);
+      return convert(target, depth, alias ?? node);
+    }
+    // YAML would drop the "!" of `run: ! grep x file`, and so turn the command into its opposite.
+    if (node.tag?.startsWith('!')) refuse(node.range, `YAML reads a leading "!" as a tag. ${QUOTE_IT}`);
+    if (isMap(node)) return mapping(node, depth, alias);
+    if (isSeq(node)) return node.items.map((item) => convert(item, depth + 1, alias));
+    const text = String(node.value);
+    if (text.includes('\0')) refuse(node.range, 'This text holds a NUL character, which no program takes. Remove it.');
+    return node.type === 'PLAIN' && /^(?:|~|null|Null|NULL)$/.test(text) ? undefined : text;
+  }
+
+  return convert(document.contents, 0);
+}
+
+function rangeAt(document: Document, path: Path, part: 'key' | 'value'): Range | null | undefined {
+  let node: unknown = document.contents;
+  let key: unknown;
+  for (const step of path) {
+    const pair = isMap(node) ? node.items.find((item) => isScalar(item.key) && item.key.value === step) : undefined;
+    const item = isSeq(node) && typeof step === 'number' ? node.items[step] : undefined;
+    if (pair === undefined && item === undefined) break;
+    [key, node] = pair ? [pair.key, pair.value] : [undefined, item];
+  }
+  const written = isNode(node) && !(isScalar(node) && node.source === '');
+  const found = (part === 'key' || !written ? key : node) ?? node;
+  return isNode(found) ? found.range : null;
+}
+
+function problemIn(text: string): (range: Range | null | undefined, message: string) => Problem {
+  const lines = new LineCounter();
+  lines.addNewLine(0);
+  for (const { index } of text.matchAll(/\n/g)) lines.addNewLine(index + 1);
+  return (range, message) => ({ start: lines.linePos(range?.[0] ?? 0), end: lines.linePos(range?.[1] ?? 0), message });
+}
+
+function refuser(name: string, text: string): Refuse {
+  return (range, message) => {
+    throw new InvalidFile(name, [problemIn(text)(range, message)]);
+  };
+}
+
+/** The text without a byte order mark, and with one kind of line end. Lines and columns stay as they were. */
+export function normalise(text: string): string {
+  return text.replace(/^\ufeff+/, '').replace(/\r\n?/g, '\n');
+}
+
+/** The syntax tree, with any syntax errors in its `errors`. */
+export function parseYaml(name: string, text: string): Document {
+  const refuse = refuser(name, text);
+  // The library's own check for repeated keys takes quadratic time.
+  const composer = new Composer({ schema: 'failsafe', uniqueKeys: false });
+  let first: Document | undefined;
+  for (const document of composer.compose(boundedTokens(text, refuse), true, text.length)) {
+    const empty = isScalar(document.contents) && document.contents.source === '';
+    if (first && !empty) refuse(document.range, 'A second YAML document starts here. Keep one to a file.');
+    first ??= document;
+  }
+  return first as Document;
+}
+
+export function readSource(name: string, written: string): Source {
+  const text = normalise(written);
+  const refuse = refuser(name, text);
+  const nul = text.indexOf('\0');
+  if (nul >= 0) refuse([nul, nul + 1], 'The file holds a NUL character, so it is not text. Save it as UTF-8 text.');
+  const document = parseYaml(name, text);
+  checkSyntax(text, document.errors, refuse);
+  const problem = once(() => problemIn(text));
+  return {
+    value: toValue(document, refuse),
+    problemAt: (path, message, part = 'value') => problem()(rangeAt(document, path, part), message),
+  };
+}

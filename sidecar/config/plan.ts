@@ -1,0 +1,85 @@
+// From a submission to the plan that the engine accepts.
+
+import path from 'node:path';
+import { BelayError } from '../protocol/errors';
+import { oneLine } from '../protocol/format';
+import type { Params } from '../protocol/params';
+import { SEATS } from '../protocol/states';
+import { bindArguments, parsePlanFile } from './plan-file';
+import { quote } from './problems';
+import type { PlanLayer } from './schema';
+import { type HomeSettings, readRepositoryLayer, toPlanSettings } from './settings';
+import { firstLine, toSteps } from './steps';
+import { suggest } from './suggest';
+import { checkSize, readConfigFile } from './text';
+import type { PlanSpec } from './types';
+import { ROUTE } from './values';
+
+type Submission = Pick<Params<'belay/submit'>, 'source' | 'profile' | 'agent' | 'args' | 'cap'>;
+type Source<Kind> = Extract<Submission['source'], { kind: Kind }>;
+type Draft = Omit<PlanSpec, 'settings'> & { layer: PlanLayer };
+
+const MAX_TITLE_LENGTH = 200;
+/** A title becomes the subject of a commit. */
+const GOAL_TITLE_LENGTH = 72;
+
+function unknownAgent(route: string, home: HomeSettings): string | null {
+  const [agent = ''] = route.trim().split('/');
+  if (Object.hasOwn(home.machine.agents, agent)) return null;
+  const advice = suggest(agent, Object.keys(home.machine.agents));
+  return `names the unknown agent ${quote(agent)}. ${advice} Others are added under "agents" in the home settings.`;
+}
+
+function fromGoal({ goal, plan }: Source<'goal'>, args: Record<string, string>): Draft {
+  if (Object.keys(args).length > 0) {
+    throw new BelayError('bad-input', 'Arguments are for plan files. Write the values into the goal instead.');
+  }
+  return {
+    title: firstLine(goal, GOAL_TITLE_LENGTH),
+    goal,
+    steps: plan ? [] : [{ kind: 'agent', name: 'work', prompt: goal, timeoutMs: null }],
+    done: null,
+    argEnv: {},
+    layer: {},
+  };
+}
+
+function fromFile(source: Source<'file'>, args: Record<string, string>, home: HomeSettings): Draft {
+  if (source.text !== undefined) checkSize(source.path, Buffer.byteLength(source.text));
+  const text = source.text ?? readConfigFile(source.path);
+  if (text === null) throw new BelayError('bad-input', `${source.path}: There is no such file. Check the path.`);
+  const file = parsePlanFile(source.path, text);
+  for (const seat of SEATS) {
+    file.value.crew?.[seat]?.forEach((route, index) => {
+      const complaint = unknownAgent(route, home);
+      if (complaint) file.refuse(['crew', seat, index], complaint);
+    });
+  }
+  const { plan, argEnv } = bindArguments(file, args);
+  const fileName = path.basename(source.path);
+  return {
+    title: oneLine(plan.title ?? (fileName.replace(/(?:\.plan)?\.(?:ya?ml|json)$/i, '') || fileName), MAX_TITLE_LENGTH),
+    goal: plan.goal ?? null,
+    steps: toSteps(plan.steps ?? [], file.refuse),
+    done: plan.done ?? null,
+    argEnv,
+    layer: plan,
+  };
+}
+
+function flagLayer({ profile, agent, cap }: Submission, home: HomeSettings): PlanLayer {
+  if (agent === undefined) return { profile, planCap: cap };
+  const complaint = ROUTE.test(agent)
+    ? unknownAgent(agent, home)
+    : 'must be AGENT or AGENT/MODEL, such as claude/opus.';
+  if (complaint) throw new BelayError('bad-input', `--agent ${complaint}`);
+  return { profile, planCap: cap, crew: { planner: [agent], worker: [agent], checker: [agent] } };
+}
+
+/** Flags beat the plan file, then the repository's settings, then the home's. */
+export function loadPlan(submission: Submission, home: HomeSettings, repo: string): PlanSpec {
+  const { source, args = {} } = submission;
+  const { layer, ...plan } = source.kind === 'goal' ? fromGoal(source, args) : fromFile(source, args, home);
+  const layers = [home.plan, readRepositoryLayer(repo), layer, flagLayer(submission, home)];
+  return { ...plan, settings: toPlanSettings(layers) };
+}

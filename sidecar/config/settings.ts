@@ -1,0 +1,132 @@
+// Lays settings files over the defaults and each other.
+
+import path from 'node:path';
+import { SEATS } from '../protocol/states';
+import { expandTilde, homeFile, repositorySettingsFile } from '../system/paths';
+import { MACHINE_DEFAULTS, PLAN_DEFAULTS, PRESETS } from './defaults';
+import { homeSchema, type MachineLayer, type PlanLayer, repositorySchema } from './schema';
+import { readConfigFile } from './text';
+import type { AgentSettings, MachineSettings, PlanSettings } from './types';
+import { parseDuration, parseSize } from './units';
+import { validate } from './validate';
+
+export interface HomeSettings {
+  machine: MachineSettings;
+  /** What the home file says for every plan. */
+  plan: PlanLayer;
+}
+
+function isMapping(value: unknown): value is Record<string, unknown> {
+  return typeof value === 'object' && value !== null && !Array.isArray(value);
+}
+
+/** Mappings merge key by key, and anything else is replaced. A key without a value changes nothing. */
+export function overlay<T extends object>(base: T, layer: object): T {
+  const merged = new Map<string, unknown>(Object.entries(base));
+  for (const [key, value] of Object.entries(layer)) {
+    const below = merged.get(key);
+    if (value !== undefined) merged.set(key, isMapping(below) && isMapping(value) ? overlay(below, value) : value);
+  }
+  return Object.fromEntries(merged) as T;
+}
+
+// The schema has let only valid texts through.
+export const toMs = (duration: string): number => Number(parseDuration(duration));
+const toBytes = (size: string): number => Number(parseSize(size));
+
+function toAgents(given: MachineLayer['agents'] = {}): MachineSettings['agents'] {
+  const names = new Set([...Object.keys(given), ...PRESETS.keys()]);
+  return Object.fromEntries(
+    [...names].map((name): [string, AgentSettings] => {
+      const own = given[name] ?? {};
+      const preset = PRESETS.get(name);
+      const type = own.type ?? preset?.type ?? 'acp';
+      const command = expandTilde(own.command ?? (type === 'acp' ? name : type));
+      const args = own.args ?? (type === preset?.type ? preset.args : []);
+      return [name, { type, command, args, env: own.env ?? {}, coldRetry: own.coldRetry ?? type === 'claude' }];
+    }),
+  );
+}
+
+export function toMachineSettings(layer: MachineLayer): MachineSettings {
+  const all = overlay<Required<MachineLayer> & { heartbeat: { stale: string; dead: string } }>(MACHINE_DEFAULTS, layer);
+  return {
+    maxParallel: all.maxParallel,
+    maxLoad: all.maxLoad,
+    minFreeMemoryBytes: toBytes(all.minFreeMemory),
+    dailyCapUsd: all.dailyCap,
+    onLimit: all.onLimit,
+    notify: all.notify,
+    worktrees: all.worktrees && path.resolve(expandTilde(all.worktrees)),
+    prices: Object.fromEntries(
+      Object.entries(all.prices).map(([key, { input, output, cacheRead = input, cacheWrite = input }]) => [
+        key,
+        { input, output, cacheRead, cacheWrite },
+      ]),
+    ),
+    agents: toAgents(layer.agents),
+    heartbeat: { staleMs: toMs(all.heartbeat.stale), deadMs: toMs(all.heartbeat.dead) },
+    stopGraceMs: toMs(all.stopGrace),
+    notifyTimeoutMs: toMs(all.notifyTimeout),
+    idleExitMs: toMs(all.idleExit),
+    maxFileBytes: toBytes(all.maxFileSize),
+  };
+}
+
+type FullLayer = Required<Omit<PlanLayer, 'allow'>> &
+  Pick<PlanLayer, 'allow'> & { silence: { fresh: string; resumed: string; tool: string } };
+
+/** Later layers win. */
+export function toPlanSettings(layers: PlanLayer[]): PlanSettings {
+  const all = layers.reduce<FullLayer>(overlay, PLAN_DEFAULTS);
+  const crew: PlanSettings['crew'] = {};
+  for (const seat of SEATS) {
+    const routes = all.crew[seat]?.map((route) => {
+      const [agent = '', ...model] = route.trim().split('/');
+      return { agent, model: model.join('/') || null };
+    });
+    if (routes) crew[seat] = routes;
+  }
+  return {
+    profile: all.profile,
+    staleAfterMs: toMs(all.staleAfter),
+    silence: { freshMs: toMs(all.silence.fresh), resumedMs: toMs(all.silence.resumed), toolMs: toMs(all.silence.tool) },
+    timeoutMs: toMs(all.timeout),
+    maxRecoveries: all.maxRecoveries,
+    maxFixes: all.maxFixes,
+    checkpoints: all.checkpoints,
+    planCapUsd: all.planCap,
+    setup: all.setup,
+    copy: all.copy,
+    checks: all.checks,
+    permissions: all.permissions,
+    allow: all.allow ?? all.checks,
+    apply: all.apply,
+    crew,
+  };
+}
+
+export const DEFAULT_MACHINE: MachineSettings = toMachineSettings({});
+export const DEFAULT_HOME: HomeSettings = { machine: DEFAULT_MACHINE, plan: {} };
+
+export function readHomeLayer(home: string): PlanLayer & MachineLayer {
+  const file = homeFile(home, 'settings');
+  const text = readConfigFile(file);
+  return text === null ? {} : validate(homeSchema(), file, text).value;
+}
+
+export function readRepositoryLayer(repo: string): PlanLayer {
+  const file = repositorySettingsFile(repo);
+  const text = readConfigFile(file);
+  return text === null ? {} : validate(repositorySchema(), file, text).value;
+}
+
+export function loadHomeSettings(home: string): HomeSettings {
+  const layer = readHomeLayer(home);
+  const plan = Object.fromEntries(Object.entries(layer).filter(([key]) => !Object.hasOwn(MACHINE_DEFAULTS, key)));
+  return { machine: toMachineSettings(layer), plan };
+}
+
+export function resolvePlanSettings(home: HomeSettings, repo: string): PlanSettings {
+  return toPlanSettings([home.plan, readRepositoryLayer(repo)]);
+}

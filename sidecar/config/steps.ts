@@ -1,0 +1,38 @@
+import { oneLine } from '../protocol/format';
+import { quote } from './problems';
+import type { WrittenStep } from './schema';
+import { toMs } from './settings';
+import type { StepSpec } from './types';
+import type { Validated } from './validate';
+
+const MAX_NAME_LENGTH = 100;
+const MADE_NAME_LENGTH = 40;
+
+export function firstLine(text: string, most: number): string {
+  return oneLine(text.trim().split('\n', 1).join(''), most);
+}
+
+/** Gives each step a name of its own, so that messages and `diff --step` can tell them apart. */
+export function toSteps(written: WrittenStep[], refuse: Validated<unknown>['refuse']): StepSpec[] {
+  const taken = new Set<string>();
+  const names = written.map(({ name }, index) => {
+    if (name === undefined) return null;
+    const given = oneLine(name, MAX_NAME_LENGTH);
+    if (taken.has(given)) refuse(['steps', index, 'name'], `is ${quote(given)}, a duplicate. Give each step its own`);
+    taken.add(given);
+    return given;
+  });
+  const makeName = (text: string): string => {
+    const start = firstLine(text, MADE_NAME_LENGTH);
+    let name = start;
+    for (let count = 2; taken.has(name); count++) name = `${start} (${count})`;
+    taken.add(name);
+    return name;
+  };
+  return written.map(({ run, agent = '', repeatable = false, timeout }, index) => {
+    const common = { name: names[index] ?? makeName(run ?? agent), timeoutMs: timeout ? toMs(timeout) : null };
+    return run === undefined
+      ? { ...common, kind: 'agent', prompt: agent }
+      : { ...common, kind: 'run', command: run, repeatable };
+  });
+}
