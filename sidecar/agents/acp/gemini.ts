@@ -1,0 +1,113 @@
+// What Gemini CLI does beside the protocol. Over ACP it reports tokens only for a prompt that ran to its end, but the
+// chat file that it keeps has them for every call. It also sends its retry notices as thoughts.
+
+import fs from 'node:fs';
+import path from 'node:path';
+import { messageOf } from '../../protocol/errors';
+import { unlessMissing } from '../../system/files';
+import { userHome } from '../../system/user-home';
+import { classify, watchRetries } from '../failures';
+import { amountOf, isObject, textOf, type Json } from '../json';
+import type { Report } from '../report';
+import { tailRecords } from '../tail';
+import { withoutCached } from '../tokens';
+import type { AgentFailure, AgentProgram, Tokens } from '../types';
+
+/** The model's own thoughts start with `**`, so it cannot write one of these. */
+const RETRY_NOTICE = /^\[Retry \d+\/\d+\] ([^]*)\. Retrying in (\d+)s\.\.\.$/;
+
+/** What it prints on stderr at every start. */
+export const GEMINI_CHATTER = /^(?:\[STARTUP\] |Ripgrep is not available\.)/;
+
+/** How it fails a call that its own policy forbids. Such a call is never announced, and no permission is asked. */
+export const POLICY_DENIAL = /^Tool execution for "(.+)" denied by policy/;
+
+export function isGeminiProgram({ command, args }: AgentProgram): boolean {
+  return [command, ...args].some((word) => /(?:^|[\\/])gemini(?:-cli)?(?:@[\w.-]+|\.\w+)?$/.test(word));
+}
+
+interface Call {
+  model: string | null;
+  tokens: Tokens;
+}
+
+export class Gemini {
+  private readonly retries = watchRetries();
+  /** A message is appended again whenever it changes, and those of earlier runs are in the file too. */
+  private readonly seen = new Set<string>();
+  private readonly followed = new Map<string, () => void>();
+  private found: Call[] = [];
+  private calls = { ended: 0, found: 0 };
+  private unreadable = false;
+
+  constructor(
+    private readonly env: Record<string, string>,
+    private readonly sessionId: string,
+    private readonly report: Report,
+  ) {
+    this.newCalls();
+    this.calls.found = 0;
+  }
+
+  /** Whether the file has accounted for every call that has ended. */
+  get upToDate(): boolean {
+    return this.calls.found >= this.calls.ended;
+  }
+
+  callEnded(): void {
+    this.calls.ended += 1;
+    this.retries.recovered();
+  }
+
+  /** `giveUp` is called when the wait is one that Belay should take over. */
+  isRetryNotice(thought: string, giveUp: (failure: AgentFailure) => void): boolean {
+    const [notice, cause = '', seconds] = RETRY_NOTICE.exec(thought) ?? [];
+    const failure = notice && this.retries.retrying(classify(cause), Number(seconds) * 1000);
+    if (failure) giveUp(failure);
+    return notice !== undefined || thought.startsWith('_[Stream interrupted.');
+  }
+
+  /** The calls that the chat file has gained. */
+  newCalls(): Call[] {
+    if (this.unreadable) return [];
+    try {
+      if (this.followed.size === 0) {
+        for (const file of this.chatFiles())
+          this.followed.set(
+            file,
+            tailRecords(file, 0, (record) => this.onRecord(record)),
+          );
+      }
+      for (const read of this.followed.values()) read();
+    } catch (error) {
+      this.unreadable = true;
+      this.report.notice(`Gemini's record of its usage could not be read: ${messageOf(error)}`);
+    }
+    const { found } = this;
+    this.found = [];
+    return found;
+  }
+
+  private chatFiles(): string[] {
+    const list = (folder: string): string[] =>
+      (unlessMissing(() => fs.readdirSync(folder)) ?? []).map((name) => path.join(folder, name));
+    return list(path.join(this.env.GEMINI_CLI_HOME || userHome(this.env), '.gemini', 'tmp'))
+      .flatMap((project) => list(path.join(project, 'chats')))
+      .filter((file) => file.endsWith(`-${this.sessionId.slice(0, 8)}.jsonl`));
+  }
+
+  private onRecord({ id, model, tokens }: Json): void {
+    if (!isObject(tokens) || this.seen.has(textOf(id))) return;
+    this.seen.add(textOf(id));
+    this.calls.found += 1;
+    this.found.push({
+      model: textOf(model) || null,
+      tokens: withoutCached({
+        input: amountOf(tokens.input),
+        output: amountOf(tokens.output) + amountOf(tokens.thoughts),
+        cacheRead: amountOf(tokens.cached),
+        cacheWrite: 0,
+      }),
+    });
+  }
+}

@@ -1,0 +1,136 @@
+// One prompt to an ACP agent, from `initialize` to its answer.
+
+import { client, PROTOCOL_VERSION } from '@agentclientprotocol/sdk';
+import type { AnyMessage, RequestPermissionResponse, StopReason, Stream } from '@agentclientprotocol/sdk';
+import { messageOf } from '../../protocol/errors';
+import type { Report } from '../report';
+import type { AgentRequest, AgentStreams } from '../types';
+import { failureOf, Refused } from './errors';
+import { Gemini } from './gemini';
+import { refusal } from './permissions';
+import { openSession, setMode, setModel } from './set-up';
+import { Turn } from './turn';
+
+const UNFINISHED: Partial<Record<StopReason, string>> = {
+  max_tokens: 'The agent ran out of tokens before it had finished.',
+  max_turn_requests: 'The agent reached its limit of model calls, or found itself in a loop.',
+  refusal: 'The model refused to go on.',
+  cancelled: 'It was interrupted.',
+};
+
+export interface Conversation {
+  /** False when no prompt is running. */
+  cancel: () => boolean;
+  /** Deals with what has been read, and reports the usage that can still be found. */
+  close: () => Promise<void>;
+}
+
+export function converse(request: AgentRequest, streams: AgentStreams, report: Report): Conversation {
+  /** Set once the prompt is sent. Updates before that are a replay of the history, or news of the set-up. */
+  let turn: Turn | null = null;
+  let cancelled = false;
+  let closing = false;
+
+  const { stream, end } = messageStream(streams, report, (params) => turn?.update(params));
+  const connection = client({ name: 'belay' })
+    .onRequest('session/request_permission', ({ params }): RequestPermissionResponse => {
+      if (!turn || cancelled) return { outcome: { outcome: 'cancelled' } };
+      const call = turn.asked(params.toolCall);
+      const remedy = refusal(call, request, turn.gemini !== null);
+      if (remedy !== null) turn.denied(call, remedy);
+      // Never "always": that would change the user's own rules.
+      const option = params.options.find(({ kind }) => kind === (remedy === null ? 'allow_once' : 'reject_once'));
+      return { outcome: option ? { outcome: 'selected', optionId: option.optionId } : { outcome: 'cancelled' } };
+    })
+    .connect(stream);
+  const { agent } = connection;
+
+  async function prompt(): Promise<void> {
+    const { protocolVersion, agentCapabilities, agentInfo } = await agent.request('initialize', {
+      protocolVersion: PROTOCOL_VERSION,
+      clientInfo: { name: 'belay', version: BELAY_VERSION },
+      clientCapabilities: {},
+    });
+    if (protocolVersion !== PROTOCOL_VERSION) {
+      const message = `The agent speaks version ${protocolVersion} of ACP, and Belay version ${PROTOCOL_VERSION}.`;
+      throw new Refused({ kind: 'other', message });
+    }
+    const session = await openSession(agent, agentCapabilities, request);
+    const { sessionId } = session;
+    report.conversation(sessionId);
+    await setMode(agent, session, request.access.mode === 'read-only');
+    const model = await setModel(agent, session, request.model);
+    if (cancelled) return;
+
+    const gemini = agentInfo?.name === 'gemini-cli' ? new Gemini(request.env, sessionId, report) : null;
+    turn = new Turn(sessionId, model, request, gemini, report);
+    const answer = await agent.request('session/prompt', {
+      sessionId,
+      prompt: [{ type: 'text', text: request.prompt }],
+    });
+    turn.answered(answer);
+    // Gemini answers `end_turn` when a signal has killed its tool.
+    const stopReason = cancelled ? 'cancelled' : answer.stopReason;
+    if (stopReason === 'end_turn') report.succeed(turn.lastMessage);
+    else report.fail({ kind: 'other', message: UNFINISHED[stopReason] ?? `The agent stopped: ${stopReason}.` });
+  }
+
+  const done = prompt()
+    .catch((error: unknown) => {
+      const failure = failureOf(error);
+      if (failure) return turn ? turn.fail(failure) : report.fail(failure);
+      // When the program has gone, its exit says more than "connection closed".
+      if (closing || connection.signal.aborted) return;
+      report.fail({ kind: 'other', message: `The agent's answer made no sense: ${messageOf(error)}` });
+    })
+    // The end of its input is an ACP agent's cue to exit.
+    .finally(() => streams.stdin.end());
+
+  return {
+    cancel() {
+      cancelled = true;
+      if (!turn || report.ended) return false;
+      agent
+        .notify('session/cancel', { sessionId: turn.sessionId })
+        .catch((error: unknown) => report.notice(`The agent could not be asked to stop: ${messageOf(error)}`));
+      return true;
+    },
+    async close() {
+      closing = true;
+      end();
+      await done;
+      turn?.close();
+    },
+  };
+}
+
+/**
+ * The library's own framing ends the connection on an overlong line and answers a stray one with an error, and its
+ * validation drops updates that it does not know. So lines are read here, and updates go straight to `onUpdate`.
+ */
+function messageStream(
+  { stdin, stdout }: AgentStreams,
+  report: Report,
+  onUpdate: (params: unknown) => void,
+): { stream: Stream; end: () => void } {
+  let inbox: ReadableStreamDefaultController<AnyMessage> | null = null;
+  const readable = new ReadableStream<AnyMessage>({
+    start: (controller) => void (inbox = controller),
+    cancel: () => void (inbox = null),
+  });
+  report.readEvents(stdout, (message) => {
+    if (message.method === 'session/update') onUpdate(message.params);
+    else if (message.jsonrpc === '2.0') inbox?.enqueue(message as AnyMessage);
+    else report.notice(JSON.stringify(message));
+  });
+  const writable = new WritableStream<AnyMessage>({
+    write(message) {
+      if (stdin.writable) stdin.write(`${JSON.stringify(message)}\n`);
+    },
+  });
+  const end = (): void => {
+    inbox?.close();
+    inbox = null;
+  };
+  return { stream: { readable, writable }, end };
+}

@@ -1,0 +1,77 @@
+// Opens an ACP session and puts it in the right mode, on the right model.
+
+import { RequestError } from '@agentclientprotocol/sdk';
+import type { AgentCapabilities, ClientContext, NewSessionResponse } from '@agentclientprotocol/sdk';
+import { objectOf, objectsOf, textOf, type Json } from '../json';
+import type { AgentFailure, AgentRequest } from '../types';
+import { failureOf, Refused } from './errors';
+
+const METHOD_NOT_FOUND = -32601;
+
+/** In order of preference. In a mode that asks, Belay gets to judge each edit and command. */
+const MODES = {
+  reading: ['read-only', 'plan', 'ask', 'default'],
+  editing: ['default', 'code', 'build', 'agent', 'auto'],
+};
+
+export async function openSession(
+  agent: ClientContext,
+  capabilities: AgentCapabilities | undefined,
+  { conversation, cwd, root }: AgentRequest,
+): Promise<NewSessionResponse> {
+  const wider = cwd !== root && capabilities?.sessionCapabilities?.additionalDirectories;
+  const place = { cwd, mcpServers: [], ...(wider ? { additionalDirectories: [root] } : {}) };
+  if (conversation === null) return agent.request('session/new', place);
+
+  const missing = (message: string): AgentFailure => ({ kind: 'conversation-missing', message });
+  const resumes = Boolean(capabilities?.sessionCapabilities?.resume);
+  if (!resumes && !capabilities?.loadSession) throw new Refused(missing('This agent cannot resume a conversation.'));
+  try {
+    const params = { ...place, sessionId: conversation };
+    const loaded = await (resumes ? agent.request('session/resume', params) : agent.request('session/load', params));
+    return { ...objectOf(loaded), sessionId: conversation };
+  } catch (error) {
+    // Agents have no common way to say "no such session". Whatever the cause, this one cannot be had.
+    const failure = failureOf(error);
+    throw failure?.kind === 'other' ? new Refused(missing(failure.message)) : error;
+  }
+}
+
+function configOption(session: NewSessionResponse, category: string): Json | undefined {
+  return objectsOf(session.configOptions).find((option) => option.category === category || option.id === category);
+}
+
+export async function setMode(agent: ClientContext, session: NewSessionResponse, readOnly: boolean): Promise<void> {
+  const { sessionId, modes } = session;
+  const option = configOption(session, 'mode');
+  const offered = option
+    ? objectsOf(option.options).map((choice) => choice.value)
+    : objectsOf(modes?.availableModes).map((mode) => mode.id);
+  const mode = MODES[readOnly ? 'reading' : 'editing'].find((id) => offered.includes(id));
+  if (mode === undefined || mode === (option ? option.currentValue : modes?.currentModeId)) return;
+  if (option) await agent.request('session/set_config_option', { sessionId, configId: textOf(option.id), value: mode });
+  else await agent.request('session/set_mode', { sessionId, modeId: mode });
+}
+
+/** Gives the model that the session runs on, where that is known. */
+export async function setModel(
+  agent: ClientContext,
+  session: NewSessionResponse,
+  model: string | null,
+): Promise<string | null> {
+  const { sessionId } = session;
+  const option = configOption(session, 'model');
+  const current = textOf(option?.currentValue ?? objectOf(objectOf(session).models).currentModelId) || null;
+  if (model === null || model === current) return current;
+  try {
+    if (option)
+      await agent.request('session/set_config_option', { sessionId, configId: textOf(option.id), value: model });
+    // What agents offered before the protocol had configuration options. Gemini still does.
+    else await agent.request('session/set_model', { sessionId, modelId: model });
+    return model;
+  } catch (error) {
+    if (!(error instanceof RequestError && error.code === METHOD_NOT_FOUND)) throw error;
+    const message = `This agent offers no way to choose the model ${model}. Leave the model out of the crew, and name it in the agent's \`args\` or \`env\`.`;
+    throw new Refused({ kind: 'other', message });
+  }
+}

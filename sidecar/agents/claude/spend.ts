@@ -1,0 +1,107 @@
+// Claude Code reports tokens call by call, and at the end its own cost for each model. This reports each token once.
+
+import { amountOf, isObject, objectOf, type Json } from '../json';
+import type { Report } from '../report';
+import { addTokens, countTokens, mostTokens, NO_TOKENS, tokensBeyond } from '../tokens';
+import type { Tokens } from '../types';
+
+interface ModelTotal {
+  model: string | null;
+  tokens: Tokens;
+  usd: number;
+}
+
+export class ClaudeSpend {
+  /** The session's model, under the name that its result will use. */
+  model: string | null = null;
+  private reported = NO_TOKENS;
+  /** The call in flight. */
+  private call: Tokens | null = null;
+  private cutOff = false;
+  /** Subagents and compactions make calls that only the result accounts for. */
+  private hidden = false;
+
+  constructor(
+    private readonly report: Report,
+    private readonly resumed: boolean,
+  ) {}
+
+  requesting(): void {
+    this.report.unreported(true);
+  }
+
+  hiddenCalls(): void {
+    this.hidden = true;
+    this.report.unreported(true);
+  }
+
+  callStarted(usage: unknown): void {
+    if (this.call) this.callEnded({}, false);
+    this.call = callTokens(usage);
+    this.report.unreported(true);
+  }
+
+  callEnded(usage: unknown, complete: boolean): void {
+    const tokens = mostTokens(this.call ?? NO_TOKENS, callTokens(usage));
+    this.call = null;
+    this.cutOff ||= !complete;
+    // A call that broke off is no progress, so its tokens wait for the result.
+    if (!complete) return;
+    this.reported = addTokens(this.reported, tokens);
+    this.report.usage(this.model, tokens);
+    this.report.unreported(this.cutOff || this.hidden);
+  }
+
+  /** The provider turned the call away, so it cost nothing. */
+  refused(): void {
+    this.report.unreported(this.cutOff || this.hidden);
+  }
+
+  settle(result: Json): void {
+    const totals = this.totals(result);
+    for (const { model, tokens, usd } of totals ?? []) {
+      this.report.usage(model, tokensBeyond(tokens, model === this.model ? this.reported : NO_TOKENS));
+      if (usd > 0) this.report.emit({ type: 'cost', model, usd });
+    }
+    if (totals) this.hidden = false;
+    // When it is interrupted, whatever was open stays open: a call with no answer yet may still be billed.
+    if (result.terminal_reason !== 'aborted_streaming') this.report.unreported(this.cutOff || this.hidden);
+  }
+
+  /** This run's totals. Null when the result has only figures that may include earlier runs. */
+  private totals(result: Json): ModelTotal[] | null {
+    const own = isObject(result.model_usage_since_last_result);
+    const totals = Object.entries(objectOf(own ? result.model_usage_since_last_result : result.modelUsage)).map(
+      ([model, usage]): ModelTotal => modelTotal(model, objectOf(usage)),
+    );
+    const sum = totals.reduce((all, each) => addTokens(all, each.tokens), NO_TOKENS);
+    if (!own && this.resumed && countTokens(sum) !== countTokens(callTokens(result.usage))) return null;
+    if (!own && totals.length === 0) {
+      return [{ model: this.model, tokens: callTokens(result.usage), usd: amountOf(result.total_cost_usd) }];
+    }
+    const main = totals.find((each) => each.model === this.model)?.tokens ?? NO_TOKENS;
+    if (countTokens(tokensBeyond(this.reported, main)) === 0) return totals;
+    // It changed model on the way. Filing the cost under other names than the tokens would count them twice.
+    return [{ model: this.model, tokens: sum, usd: totals.reduce((all, each) => all + each.usd, 0) }];
+  }
+}
+
+function callTokens(value: unknown): Tokens {
+  const usage = objectOf(value);
+  return {
+    input: amountOf(usage.input_tokens),
+    output: amountOf(usage.output_tokens),
+    cacheRead: amountOf(usage.cache_read_input_tokens),
+    cacheWrite: amountOf(usage.cache_creation_input_tokens),
+  };
+}
+
+function modelTotal(model: string, usage: Json): ModelTotal {
+  const tokens = {
+    input: amountOf(usage.inputTokens),
+    output: amountOf(usage.outputTokens),
+    cacheRead: amountOf(usage.cacheReadInputTokens),
+    cacheWrite: amountOf(usage.cacheCreationInputTokens),
+  };
+  return { model, tokens, usd: amountOf(usage.costUSD) };
+}

@@ -1,0 +1,72 @@
+import fs from 'node:fs/promises';
+import path from 'node:path';
+import { isObject, objectOf } from '../json';
+import { Report } from '../report';
+import type { Adapter, AgentRequest } from '../types';
+import { codexEvents } from './events';
+import { findRollout, Rollout } from './rollout';
+
+/** Its log is the only place where Codex says how long it will wait before it retries. */
+const RETRY_LOG = 'codex_core::responses_retry=warn';
+
+export const codex: Adapter = {
+  async prepare(request) {
+    const earlier = request.conversation === null ? null : findRollout(request.env, request.conversation);
+    return {
+      args: await codexArguments(request),
+      env: { RUST_LOG: `${request.env.RUST_LOG ?? 'error'},${RETRY_LOG}` },
+      attach({ stdin, stdout, stderr }, emit) {
+        const report = new Report(emit);
+        const rollout = new Rollout(request, earlier, report);
+        const { onEvent, onLog } = codexEvents(request, report, rollout);
+        report.readEvents(stdout, onEvent);
+        report.readErrors(stderr, onLog);
+        report.watchInput(stdin);
+        stdin.end(request.prompt);
+        return {
+          interrupt: () => false,
+          finish(exit) {
+            report.flush();
+            rollout.close();
+            return Promise.resolve(report.outcome(exit));
+          },
+        };
+      },
+    };
+  },
+
+  interactive: (program, model, conversation) => [
+    ...program.args,
+    // A thread remembers that it was told never to ask, and now there is someone to ask.
+    ...(conversation === null ? [] : ['resume', conversation, '--ask-for-approval', 'on-request']),
+    ...(model === null ? [] : ['--model', model]),
+  ],
+};
+
+async function codexArguments(request: AgentRequest): Promise<string[]> {
+  const { program, model, conversation, access, schema, cwd, root } = request;
+  const sandbox = access.mode === 'read-only' ? 'read-only' : 'workspace-write';
+  // Never asking means that nothing leaves the sandbox. A resume keeps neither the folder nor the sandbox by itself.
+  const args = [...program.args, 'exec', '--json', '--sandbox', sandbox, '--cd', cwd, '-c', 'approval_policy="never"'];
+  if (access.mode === 'commands') args.push('-c', 'sandbox_workspace_write.network_access=true');
+  if (access.mode !== 'read-only' && cwd !== root) args.push('--add-dir', root);
+  if (model !== null) args.push('--model', model);
+  if (schema !== null && isStrict(schema)) {
+    const file = path.join(request.scratch, 'answer.schema.json');
+    await fs.writeFile(file, JSON.stringify(schema));
+    args.push('--output-schema', file);
+  }
+  return [...args, ...(conversation === null ? [] : ['resume', conversation]), '-'];
+}
+
+/** OpenAI refuses a schema unless every object in it is closed and requires all its properties. */
+function isStrict(schema: unknown): boolean {
+  if (Array.isArray(schema)) return schema.every(isStrict);
+  if (!isObject(schema)) return true;
+  if (schema.type === 'object') {
+    const required: unknown[] = Array.isArray(schema.required) ? schema.required : [];
+    const optional = Object.keys(objectOf(schema.properties)).some((name) => !required.includes(name));
+    if (optional || schema.additionalProperties !== false) return false;
+  }
+  return !('oneOf' in schema) && Object.values(schema).every(isStrict);
+}

@@ -1,0 +1,106 @@
+// Turns the output of `codex exec --json` into common events.
+
+import path from 'node:path';
+import { classify, watchRetries } from '../failures';
+import { objectOf, objectsOf, textOf, type Json } from '../json';
+import type { Report } from '../report';
+import type { AgentFailure, AgentRequest } from '../types';
+import type { Rollout } from './rollout';
+
+const RETRY_LINE = /codex_core::responses_retry: .* delay=([\d.]+)(ms|s)\b(?:.* http_status_code=(\d+))?/;
+
+export function codexEvents(
+  request: AgentRequest,
+  report: Report,
+  rollout: Rollout,
+): { onEvent: (event: Json) => void; onLog: (line: string) => boolean } {
+  const retries = watchRetries();
+  let lastMessage = '';
+  let lastError = '';
+
+  function fail(failure: AgentFailure): void {
+    if (failure.kind !== 'other') rollout.refused();
+    report.fail(failure);
+  }
+
+  function onThread(id: string): void {
+    // Given an id that it cannot parse, Codex starts afresh without a word, and the prompt would lack its context.
+    if (request.conversation !== null && id !== request.conversation) {
+      return report.fail({ kind: 'conversation-missing', message: `Codex has no thread ${request.conversation}.` });
+    }
+    report.conversation(id);
+    rollout.open(id);
+  }
+
+  function onItem(item: Json, completed: boolean): void {
+    if (item.type === 'error') return report.notice(textOf(item.message));
+    retries.recovered();
+    const title = toolTitle(item, request.cwd);
+    if (title !== null) {
+      report.toolStart(textOf(item.id), title);
+      const failed = item.status === 'failed' || item.status === 'declined';
+      const output = textOf(item.aggregated_output) || textOf(objectOf(item.error).message);
+      if (completed) report.toolEnd(textOf(item.id), failed, output);
+    } else if (item.type === 'agent_message' && completed) {
+      lastMessage = textOf(item.text);
+      report.text(`${lastMessage}\n`);
+    } else {
+      report.emit({ type: 'working' });
+    }
+  }
+
+  function onEvent(event: Json): void {
+    switch (event.type) {
+      case 'thread.started':
+        return onThread(textOf(event.thread_id));
+      case 'turn.started':
+        return report.unreported(true);
+      case 'item.started':
+      case 'item.updated':
+      case 'item.completed':
+        rollout.read();
+        return onItem(objectOf(event.item), event.type === 'item.completed');
+      case 'error':
+        lastError = textOf(event.message);
+        return report.notice(lastError);
+      case 'turn.completed':
+        rollout.completed(event.usage);
+        return report.succeed(lastMessage);
+      case 'turn.failed':
+        return fail(classify(textOf(objectOf(event.error).message) || lastError || 'The turn failed.'));
+    }
+  }
+
+  function onLog(line: string): boolean {
+    const [retry, count, unit, status = '0'] = RETRY_LINE.exec(line) ?? [];
+    if (!retry) return line.startsWith('WARNING: proceeding, even though we could not create PATH aliases');
+    const cause = classify(`The provider answered with HTTP ${status}.`, { status: Number(status) });
+    const failure = retries.retrying(cause, (Number(count) || 0) * (unit === 's' ? 1000 : 1));
+    if (failure) fail(failure);
+    return true;
+  }
+
+  return { onEvent, onLog };
+}
+
+/** Null for an item that is not a tool call. */
+function toolTitle(item: Json, cwd: string): string | null {
+  switch (item.type) {
+    case 'command_execution':
+      return `Run: ${textOf(item.command).replace(/^\S*sh -l?c (?:'([^']*)'|(\S+))$/, '$1$2')}`;
+    case 'file_change': {
+      const files = objectsOf(item.changes).map((change) => path.relative(cwd, path.resolve(cwd, textOf(change.path))));
+      return `Edit: ${files.join(', ')}`;
+    }
+    case 'mcp_tool_call':
+      return `${textOf(item.server)}: ${textOf(item.tool)}`;
+    case 'collab_tool_call':
+      return `Subagent: ${textOf(item.tool)}`;
+    case 'web_search':
+      return `Search: ${textOf(item.query)}`;
+    case 'context_compaction':
+      return 'Compacting the conversation';
+    default:
+      return null;
+  }
+}

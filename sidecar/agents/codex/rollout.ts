@@ -1,0 +1,131 @@
+// Codex prints tokens only when a turn ends, summed over the whole thread. The rollout file that it keeps for each
+// thread has a record for every call, so following that file gives usage live, after a kill, and once only.
+
+import fs from 'node:fs';
+import path from 'node:path';
+import { messageOf } from '../../protocol/errors';
+import { unlessMissing } from '../../system/files';
+import { userHome } from '../../system/user-home';
+import { amountOf, objectOf, parseObject, textOf, type Json } from '../json';
+import { REMEDIES } from '../remedies';
+import type { Report } from '../report';
+import { tailRecords } from '../tail';
+import { addTokens, countTokens, NO_TOKENS, tokensBeyond, withoutCached } from '../tokens';
+import type { AgentRequest, Tokens } from '../types';
+
+const POLL_MS = 250;
+/** How Codex's tools say that the sandbox stopped them. It prints no event for such a call. */
+const SANDBOX_REFUSAL =
+  /^patch rejected|Process exited with code [1-9][^]*(?:Read-only file system|Operation not permitted)/;
+
+export interface RolloutFile {
+  file: string;
+  bytes: number;
+}
+
+/** Looks through `sessions/YEAR/MONTH/DAY`, newest first, as far back as `days` folders. */
+export function findRollout(env: Record<string, string>, thread: string, days = Infinity): RolloutFile | null {
+  const list = (folder: string): string[] =>
+    (unlessMissing(() => fs.readdirSync(folder)) ?? []).map((name) => path.join(folder, name));
+  const sessions = path.join(env.CODEX_HOME || path.join(userHome(env), '.codex'), 'sessions');
+  for (const day of list(sessions).flatMap(list).flatMap(list).sort().reverse().slice(0, days)) {
+    const file = list(day).find((name) => name.endsWith(`-${thread}.jsonl`));
+    if (file) return { file, bytes: fs.statSync(file).size };
+  }
+  return null;
+}
+
+export class Rollout {
+  private thread: string | null = null;
+  private follow: (() => void) | null = null;
+  private timer: NodeJS.Timeout | undefined;
+  private reported = NO_TOKENS;
+  private turnOver = false;
+  /** The calls that have no output yet, with their titles. */
+  private readonly calls = new Map<unknown, string>();
+  /** An old thread whose file was not there beforehand (Codex compresses them) is told from this run by time. */
+  private readonly sinceMs: number;
+
+  constructor(
+    private readonly request: AgentRequest,
+    private readonly earlier: RolloutFile | null,
+    private readonly report: Report,
+  ) {
+    this.sinceMs = request.conversation !== null && earlier === null ? Date.now() : 0;
+  }
+
+  open(thread: string): void {
+    this.thread = thread;
+    this.timer ??= setInterval(() => this.read(), POLL_MS).unref();
+  }
+
+  /** Reports what has been added to the file. */
+  read(): void {
+    if (this.thread === null) return;
+    try {
+      if (!this.follow) {
+        const file = (this.earlier ?? findRollout(this.request.env, this.thread, this.sinceMs ? Infinity : 3))?.file;
+        if (file) this.follow = tailRecords(file, this.earlier?.bytes ?? 0, (record) => this.onRecord(record));
+      }
+      this.follow?.();
+    } catch (error) {
+      this.thread = null;
+      this.report.notice(`Codex's record of its usage could not be read: ${messageOf(error)}`);
+    }
+  }
+
+  /** The turn ended well, with the thread's total. */
+  completed(usage: unknown): void {
+    this.turnOver = true;
+    this.read();
+    if (this.request.conversation === null) {
+      // A new thread's total is all this run's, so it stands in for whatever the file lacks.
+      this.report.usage(this.request.model, tokensBeyond(codexTokens(usage), this.reported));
+      this.thread = null;
+    }
+    this.report.unreported(this.request.conversation !== null && countTokens(this.reported) === 0);
+  }
+
+  /** The provider turned the last call away, so it cost nothing. */
+  refused(): void {
+    this.turnOver = true;
+    this.read();
+    this.report.unreported(false);
+  }
+
+  close(): void {
+    clearInterval(this.timer);
+    this.read();
+  }
+
+  private onRecord(record: Json): void {
+    if (Date.parse(textOf(record.timestamp)) < this.sinceMs) return;
+    const payload = objectOf(record.payload);
+    if (record.type === 'token_usage_record') {
+      const tokens = codexTokens(payload.usage);
+      this.reported = addTokens(this.reported, tokens);
+      this.report.usage(textOf(payload.model) || this.request.model, tokens);
+      this.report.unreported(false);
+    } else if (payload.type === 'function_call' || payload.type === 'custom_tool_call') {
+      this.calls.set(payload.call_id, textOf(parseObject(textOf(payload.arguments))?.cmd) || textOf(payload.name));
+    } else if (payload.type === 'function_call_output' || payload.type === 'custom_tool_call_output') {
+      const title = this.calls.get(payload.call_id);
+      this.calls.delete(payload.call_id);
+      if (title && SANDBOX_REFUSAL.test(textOf(payload.output))) {
+        this.report.denial(title, this.request.access.mode === 'read-only' ? REMEDIES.readOnly : REMEDIES.outside);
+      }
+      // The output goes straight to the model, unless it is there because the turn was interrupted.
+      if (!this.turnOver && !/aborted by user/.test(textOf(payload.output))) this.report.unreported(true);
+    }
+  }
+}
+
+function codexTokens(value: unknown): Tokens {
+  const usage = objectOf(value);
+  return withoutCached({
+    input: amountOf(usage.input_tokens),
+    output: amountOf(usage.output_tokens),
+    cacheRead: amountOf(usage.cached_input_tokens),
+    cacheWrite: amountOf(usage.cache_write_input_tokens),
+  });
+}

@@ -1,0 +1,49 @@
+import type { Readable } from 'node:stream';
+import { formatBytes } from '../protocol/format';
+
+/** Room for a tool result that holds an image, and still a bound on a line that never ends. */
+export const MAX_LINE_BYTES = 16 * 1024 * 1024;
+
+export interface LineSplitter {
+  push(chunk: Buffer): void;
+  /** Hands over a last line that has no newline. */
+  end(): void;
+}
+
+/** Splits bytes into lines that are not blank. A line past the limit is dropped, and a note takes its place. */
+export function splitLines(onLine: (line: string) => void, maxBytes = MAX_LINE_BYTES): LineSplitter {
+  let pieces: Buffer[] = [];
+  let bytes = 0;
+
+  const add = (piece: Buffer): void => {
+    if (bytes > maxBytes) return;
+    bytes += piece.length;
+    pieces.push(piece);
+    if (bytes <= maxBytes) return;
+    pieces = [];
+    onLine(`(A line of more than ${formatBytes(maxBytes)} was left out.)`);
+  };
+  const end = (): void => {
+    const line = Buffer.concat(pieces).toString('utf8').trimEnd();
+    pieces = [];
+    bytes = 0;
+    if (line !== '') onLine(line);
+  };
+  const push = (chunk: Buffer): void => {
+    let start = 0;
+    for (let newline; (newline = chunk.indexOf(0x0a, start)) !== -1; start = newline + 1) {
+      add(chunk.subarray(start, newline));
+      end();
+    }
+    add(chunk.subarray(start));
+  };
+  return { push, end };
+}
+
+export function readLines(stream: Readable, onLine: (line: string) => void, maxBytes?: number): LineSplitter {
+  const lines = splitLines(onLine, maxBytes);
+  stream.on('data', (chunk: Buffer) => lines.push(chunk));
+  stream.on('end', () => lines.end());
+  stream.on('error', (error) => onLine(`(The output could not be read: ${error.message})`));
+  return lines;
+}

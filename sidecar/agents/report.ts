@@ -1,0 +1,133 @@
+// The rules that hold for the events of every adapter, kept in one place.
+
+import type { Readable, Writable } from 'node:stream';
+import { codeOf } from '../protocol/errors';
+import { oneLine, truncate } from '../protocol/format';
+import { classify } from './failures';
+import { parseObject, type Json } from './json';
+import { readLines, type LineSplitter } from './lines';
+import { countTokens } from './tokens';
+import type { AgentEvent, AgentFailure, AgentResult, AgentSession, Tokens } from './types';
+
+const MAX_TITLE_CHARS = 200;
+const MAX_NOTICE_CHARS = 2000;
+const MAX_STDERR_LINE_BYTES = 64 * 1024;
+const STDERR_LINES_KEPT = 5;
+
+export type Exit = Parameters<AgentSession['finish']>[0];
+
+/** One run's events. It gives one result at most, and ends only the tools that it started. */
+export class Report {
+  private result: AgentResult | null = null;
+  private owed = false;
+  private readonly tools = new Map<string, string>();
+  private readonly inputs: LineSplitter[] = [];
+  private readonly lastErrors: string[] = [];
+
+  constructor(readonly emit: (event: AgentEvent) => void) {}
+
+  get ended(): boolean {
+    return this.result !== null;
+  }
+
+  conversation(id: string): void {
+    // The id goes back on a command line.
+    if (/^\w[^\0]{0,500}$/.test(id)) this.emit({ type: 'conversation', id });
+  }
+
+  text(text: string): void {
+    if (text !== '') this.emit({ type: 'text', text });
+  }
+
+  notice(text: string): void {
+    this.emit({ type: 'notice', text: truncate(text, MAX_NOTICE_CHARS) });
+  }
+
+  /** The title of a tool that is open. */
+  titleOf(id: string): string | undefined {
+    return this.tools.get(id);
+  }
+
+  toolStart(id: string, title: string): void {
+    if (this.tools.has(id)) return;
+    const shown = oneLine(title, MAX_TITLE_CHARS);
+    this.tools.set(id, shown);
+    this.emit({ type: 'tool-start', id, title: shown });
+  }
+
+  toolEnd(id: string, failed: boolean, output: string): void {
+    if (this.tools.delete(id)) this.emit({ type: 'tool-end', id, failed, output });
+  }
+
+  denial(title: string, remedy: string): void {
+    this.emit({ type: 'denial', title: oneLine(title, MAX_TITLE_CHARS), remedy });
+  }
+
+  usage(model: string | null, tokens: Tokens): void {
+    if (countTokens(tokens) > 0) this.emit({ type: 'usage', model, tokens });
+  }
+
+  unreported(open: boolean): void {
+    if (open !== this.owed) this.emit({ type: 'unreported', open });
+    this.owed = open;
+  }
+
+  succeed(text: string): void {
+    this.end({ kind: 'success', text });
+  }
+
+  fail(failure: AgentFailure): void {
+    this.end({ kind: 'failure', failure });
+  }
+
+  private end(result: AgentResult): void {
+    if (this.result) return;
+    this.result = result;
+    this.emit({ type: 'result', result });
+  }
+
+  /** Reads JSON objects, one a line. Any other line is a notice. */
+  readEvents(stdout: Readable, onEvent: (event: Json) => void): void {
+    this.inputs.push(
+      readLines(stdout, (line) => {
+        const event = parseObject(line);
+        if (event) onEvent(event);
+        else this.notice(line);
+      }),
+    );
+  }
+
+  /** Each line is a notice and a clue to a failure, unless `take` deals with it and returns true. */
+  readErrors(stderr: Readable, take?: (line: string) => boolean): void {
+    const onLine = (line: string): void => {
+      if (take?.(line)) return;
+      this.notice(line);
+      // The frames of a stack trace would push out the line that says what went wrong.
+      if (/^\s+at /.test(line)) return;
+      if (this.lastErrors.push(truncate(line, 300)) > STDERR_LINES_KEPT) this.lastErrors.shift();
+    };
+    this.inputs.push(readLines(stderr, onLine, MAX_STDERR_LINE_BYTES));
+  }
+
+  watchInput(stdin: Writable): void {
+    stdin.on('error', (error) => {
+      // A broken pipe means that the program has gone, and its exit tells why.
+      if (codeOf(error) !== 'EPIPE') this.notice(`The agent's input could not be written: ${error.message}`);
+    });
+  }
+
+  /** Reads last lines that had no newline. */
+  flush(): void {
+    for (const input of this.inputs) input.end();
+  }
+
+  /** The result, or the failure of a program that ended without one. */
+  outcome({ code, signal }: Exit): AgentResult {
+    if (this.result) return this.result;
+    const how = signal === null ? `exited with code ${code}` : `was ended by ${signal}`;
+    const said = this.lastErrors.join(' ');
+    const text = `The agent ${how} without a result${said === '' ? '.' : `: ${said}`}`;
+    // A program that was killed did not choose its last words.
+    return { kind: 'failure', failure: classify(text, signal === null ? {} : { kind: 'other' }) };
+  }
+}

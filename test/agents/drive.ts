@@ -1,0 +1,99 @@
+// Runs an adapter on a program as the worker would, without the engine.
+import { spawn } from 'node:child_process';
+import fs from 'node:fs';
+import path from 'node:path';
+import { loadAdapter } from '../../sidecar/agents';
+import { addTokens, NO_TOKENS } from '../../sidecar/agents/tokens';
+import type { AgentEvent, AgentProgram, AgentRequest, AgentResult } from '../../sidecar/agents/types';
+import type { AgentName } from '../support/model-server';
+import { signal } from '../support/processes';
+import type { Sandbox } from '../support/sandbox';
+import { until } from '../support/wait';
+
+const PROGRAMS: Record<AgentName, AgentProgram> = {
+  claude: { type: 'claude', command: 'claude', args: [] },
+  codex: { type: 'codex', command: 'codex', args: [] },
+  gemini: { type: 'acp', command: 'gemini', args: ['--acp', '--skip-trust'] },
+};
+
+const PROGRESS = ['text', 'working', 'tool-start', 'tool-end', 'denial', 'usage'];
+
+export class Run {
+  readonly events: AgentEvent[] = [];
+  result: AgentResult;
+
+  of<Type extends AgentEvent['type']>(type: Type) {
+    return this.events.filter((event): event is Extract<AgentEvent, { type: Type }> => event.type === type);
+  }
+
+  seen<Type extends AgentEvent['type']>(type: Type, count = 1) {
+    return until(`${count} ${type} event(s)`, () => this.of(type)[count - 1]);
+  }
+
+  get conversation() {
+    return this.of('conversation').at(-1)?.id;
+  }
+
+  get text() {
+    return this.of('text').reduce((all, event) => all + event.text, '');
+  }
+
+  get progress() {
+    return this.events.filter((event) => PROGRESS.includes(event.type));
+  }
+
+  get tokens() {
+    return this.of('usage').reduce((all, event) => addTokens(all, event.tokens), NO_TOKENS);
+  }
+
+  get unreported() {
+    return this.of('unreported').at(-1)?.open ?? false;
+  }
+
+  get failure() {
+    return this.result.kind === 'failure' ? this.result.failure : undefined;
+  }
+}
+
+export function requestFor(agent: AgentName | AgentProgram, folder: string, more: Partial<AgentRequest>): AgentRequest {
+  return {
+    program: typeof agent === 'string' ? PROGRAMS[agent] : agent,
+    model: null,
+    prompt: 'Do the work.',
+    cwd: folder,
+    root: folder,
+    env: { HOME: folder },
+    conversation: null,
+    access: { mode: 'edits', allow: [] },
+    schema: null,
+    budgetUsd: null,
+    scratch: folder,
+    ...more,
+  };
+}
+
+export async function start(box: Sandbox, agent: AgentName | AgentProgram, more: Partial<AgentRequest> = {}) {
+  const scratch = fs.mkdtempSync(path.join(box.root, 'scratch-'));
+  const request = requestFor(agent, box.repo, { env: box.env, scratch, ...more });
+  const invocation = await (await loadAdapter(request.program.type)).prepare(request);
+  const env = { ...request.env, ...invocation.env };
+  const child = spawn(request.program.command, invocation.args, { cwd: request.cwd, env, detached: true });
+  const kill = () => signal(-child.pid, 'SIGKILL');
+  const run = new Run();
+  const session = invocation.attach(child, (event) => {
+    run.events.push(event);
+    // An agent that an adapter has given up on would go on retrying.
+    if (event.type === 'result' && event.result.kind === 'failure') kill();
+  });
+  const done = new Promise<Run>((resolve) =>
+    child.on('close', async (code, signal) => {
+      run.result = await session.finish({ code, signal });
+      resolve(run);
+    }),
+  );
+  return { run, done, kill, interrupt: () => session.interrupt() || signal(-child.pid, 'SIGINT') };
+}
+
+export async function drive(box: Sandbox, agent: AgentName | AgentProgram, more: Partial<AgentRequest> = {}) {
+  return (await start(box, agent, more)).done;
+}
