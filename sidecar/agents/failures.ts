@@ -12,7 +12,7 @@ const SIGNS: [AgentFailure['kind'], RegExp][] = [
   ['conversation-missing', /no conversation found|no rollout found/i],
   [
     'rate-limit',
-    /(?:status|error|code)\W{1,3}429\b|too many requests|rate.?limit|usage.?limit|hit your .{0,20}limit|limit reached.*reset|quota|resource.exhausted|credit balance is too low/i,
+    /(?:status|error|code)\W{1,3}429\b|too many requests|rate.?limit|usage.?limit|hit your .{0,20}limit|limit reached.*reset|(?<!disk )quota|resource.exhausted|credit balance is too low/i,
   ],
   [
     'auth',

@@ -9,6 +9,7 @@ import { readLines, type LineSplitter } from './lines';
 import { countTokens } from './tokens';
 import type { AgentEvent, AgentFailure, AgentResult, AgentSession, Tokens } from './types';
 
+const COMPACTION = 'compaction';
 const MAX_TITLE_CHARS = 200;
 const MAX_NOTICE_CHARS = 2000;
 const MAX_STDERR_LINE_BYTES = 64 * 1024;
@@ -57,6 +58,15 @@ export class Report {
 
   toolEnd(id: string, failed: boolean, output: string): void {
     if (this.tools.delete(id)) this.emit({ type: 'tool-end', id, failed, output });
+  }
+
+  /** A compaction is long and quiet, so it is reported as a tool. */
+  compacting(): void {
+    this.toolStart(COMPACTION, 'Compacting the conversation');
+  }
+
+  compacted(failed = false): void {
+    this.toolEnd(COMPACTION, failed, '');
   }
 
   denial(title: string, remedy: string): void {

@@ -2,6 +2,8 @@
 import { spawn } from 'node:child_process';
 import fs from 'node:fs';
 import path from 'node:path';
+import { PassThrough } from 'node:stream';
+import { finished } from 'node:stream/promises';
 import { loadAdapter } from '../../sidecar/agents';
 import { addTokens, NO_TOKENS } from '../../sidecar/agents/tokens';
 import type { AgentEvent, AgentProgram, AgentRequest, AgentResult } from '../../sidecar/agents/types';
@@ -96,4 +98,19 @@ export async function start(box: Sandbox, agent: AgentName | AgentProgram, more:
 
 export async function drive(box: Sandbox, agent: AgentName | AgentProgram, more: Partial<AgentRequest> = {}) {
   return (await start(box, agent, more)).done;
+}
+
+/** Attaches an adapter to bare streams, for output that no real program can be made to print. */
+export async function attach(agent: AgentName | AgentProgram, folder: string, more: Partial<AgentRequest> = {}) {
+  const request = requestFor(agent, folder, more);
+  const streams = { stdin: new PassThrough(), stdout: new PassThrough(), stderr: new PassThrough() };
+  const run = new Run();
+  const invocation = await (await loadAdapter(request.program.type)).prepare(request);
+  const session = invocation.attach(streams, (event) => run.events.push(event));
+  const exit = async (code: number | null = 0, signal: string | null = null) => {
+    await Promise.all([streams.stdout, streams.stderr].map((stream) => finished(stream.end())));
+    run.result = await session.finish({ code, signal });
+    return run;
+  };
+  return { ...streams, run, session, exit, args: invocation.args };
 }

@@ -3,6 +3,7 @@
 import { client, PROTOCOL_VERSION } from '@agentclientprotocol/sdk';
 import type { AnyMessage, RequestPermissionResponse, StopReason, Stream } from '@agentclientprotocol/sdk';
 import { messageOf } from '../../protocol/errors';
+import type { Json } from '../json';
 import type { Report } from '../report';
 import type { AgentRequest, AgentStreams } from '../types';
 import { failureOf, Refused } from './errors';
@@ -11,12 +12,12 @@ import { refusal } from './permissions';
 import { openSession, setMode, setModel } from './set-up';
 import { Turn } from './turn';
 
-const UNFINISHED: Partial<Record<StopReason, string>> = {
-  max_tokens: 'The agent ran out of tokens before it had finished.',
-  max_turn_requests: 'The agent reached its limit of model calls, or found itself in a loop.',
-  refusal: 'The model refused to go on.',
-  cancelled: 'It was interrupted.',
-};
+const UNFINISHED = new Map<StopReason, string>([
+  ['max_tokens', 'The agent ran out of tokens before it had finished.'],
+  ['max_turn_requests', 'The agent reached its limit of model calls, or found itself in a loop.'],
+  ['refusal', 'The model refused to go on.'],
+  ['cancelled', 'It was interrupted.'],
+]);
 
 export interface Conversation {
   /** False when no prompt is running. */
@@ -72,7 +73,7 @@ export function converse(request: AgentRequest, streams: AgentStreams, report: R
     // Gemini answers `end_turn` when a signal has killed its tool.
     const stopReason = cancelled ? 'cancelled' : answer.stopReason;
     if (stopReason === 'end_turn') report.succeed(turn.lastMessage);
-    else report.fail({ kind: 'other', message: UNFINISHED[stopReason] ?? `The agent stopped: ${stopReason}.` });
+    else report.fail({ kind: 'other', message: UNFINISHED.get(stopReason) ?? `The agent stopped: ${stopReason}.` });
   }
 
   const done = prompt()
@@ -118,13 +119,16 @@ function messageStream(
     start: (controller) => void (inbox = controller),
     cancel: () => void (inbox = null),
   });
+  const awaited = new Set<unknown>();
+  const isCall = (message: Json): boolean => message.jsonrpc === '2.0' && typeof message.method === 'string';
   report.readEvents(stdout, (message) => {
     if (message.method === 'session/update') onUpdate(message.params);
-    else if (message.jsonrpc === '2.0') inbox?.enqueue(message as AnyMessage);
+    else if (isCall(message) || awaited.delete(message.id)) inbox?.enqueue(message as AnyMessage);
     else report.notice(JSON.stringify(message));
   });
   const writable = new WritableStream<AnyMessage>({
     write(message) {
+      if ('method' in message && 'id' in message) awaited.add(message.id);
       if (stdin.writable) stdin.write(`${JSON.stringify(message)}\n`);
     },
   });

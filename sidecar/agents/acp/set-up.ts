@@ -21,7 +21,11 @@ export async function openSession(
 ): Promise<NewSessionResponse> {
   const wider = cwd !== root && capabilities?.sessionCapabilities?.additionalDirectories;
   const place = { cwd, mcpServers: [], ...(wider ? { additionalDirectories: [root] } : {}) };
-  if (conversation === null) return agent.request('session/new', place);
+  if (conversation === null) {
+    const session = await agent.request('session/new', place);
+    if (textOf(objectOf(session).sessionId) === '') throw new Error('its new session has no id');
+    return session;
+  }
 
   const missing = (message: string): AgentFailure => ({ kind: 'conversation-missing', message });
   const resumes = Boolean(capabilities?.sessionCapabilities?.resume);

@@ -49,7 +49,9 @@ export class Turn {
       case 'tool_call_update':
         return this.onTool(update);
       case 'compaction_update':
-        return this.onCompaction(update);
+        return update.status === 'in_progress'
+          ? this.report.compacting()
+          : this.report.compacted(update.status !== 'completed');
       case 'usage_update':
         return this.onUsage(objectOf(update.cost));
       case 'notice':
@@ -125,12 +127,6 @@ export class Turn {
     if (forbidden) this.report.denial(forbidden, readOnly ? REMEDIES.readOnly : REMEDIES.ownRules);
     this.report.toolEnd(id, call.status === 'failed', output.join('\n').trim());
     this.calls.delete(id);
-  }
-
-  private onCompaction({ compactionId, status, error }: Json): void {
-    const id = `compaction ${textOf(compactionId)}`;
-    if (status === 'in_progress') this.report.toolStart(id, 'Compacting the conversation');
-    else this.report.toolEnd(id, status !== 'completed', textOf(error));
   }
 
   private onUsage(cost: Json): void {

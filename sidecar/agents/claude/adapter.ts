@@ -53,7 +53,13 @@ function claudeArguments({
   // Work done in a worktree of Claude's own would never be checkpointed.
   args.push('--permission-mode', 'acceptEdits', '--disallowedTools', 'EnterWorktree');
   const rules = access.mode === 'commands' ? ['Bash', 'PowerShell'] : access.allow.flatMap(shellRules);
-  return rules.length === 0 ? args : [...args, '--allowedTools', ...rules];
+  // The flag splits a rule at a parenthesis. Settings do not, but a second `--settings` would replace the user's.
+  const awkward = rules.filter((rule) => /\\[()]/.test(rule));
+  const plain = rules.filter((rule) => !awkward.includes(rule));
+  if (awkward.length > 0 && !program.args.some((arg) => arg.startsWith('--settings'))) {
+    args.push('--settings', JSON.stringify({ permissions: { allow: awkward } }));
+  }
+  return plain.length === 0 ? args : [...args, '--allowedTools', ...plain];
 }
 
 /** The command as it stands, and with more arguments. Claude Code itself checks each part of a compound command. */

@@ -9,8 +9,6 @@ import type { Report } from '../report';
 import type { AgentFailure, AgentRequest } from '../types';
 import { ClaudeSpend } from './spend';
 
-const COMPACTION = 'compaction';
-
 /** Claude Code's own names for failures, where they say more than the HTTP status. */
 const KINDS = new Map<unknown, AgentFailure['kind']>([
   ['authentication_failed', 'auth'],
@@ -51,9 +49,9 @@ export function claudeEvents(request: AgentRequest, report: Report): (event: Jso
       report.conversation(textOf(event.session_id));
     } else if (event.subtype === 'status' && event.status === 'compacting') {
       spend.hiddenCalls();
-      report.toolStart(COMPACTION, 'Compacting the conversation');
+      report.compacting();
     } else if (event.subtype === 'compact_boundary' || (event.subtype === 'status' && !event.permissionMode)) {
-      report.toolEnd(COMPACTION, event.compact_result === 'failed', '');
+      report.compacted(event.compact_result === 'failed');
       if (event.status === 'requesting') spend.requesting();
     } else if (event.subtype === 'permission_denied') {
       deny(event, report.titleOf(textOf(event.tool_use_id)) ?? textOf(event.tool_name));
@@ -169,6 +167,6 @@ function remedyFor(denial: Json, { access }: AgentRequest): string {
   if (access.mode === 'read-only') return REMEDIES.readOnly;
   if (denial.decision_reason_type === 'workingDir') return REMEDIES.outside;
   const command = denial.tool_name === 'Bash' || denial.tool_name === 'PowerShell';
-  const byOwnRule = denial.decision_reason_type === 'rule' || /has been denied/.test(textOf(denial.message));
+  const byOwnRule = denial.decision_reason_type === 'rule' || textOf(denial.message).endsWith('has been denied.');
   return command && access.mode === 'edits' && !byOwnRule ? REMEDIES.command : REMEDIES.ownRules;
 }

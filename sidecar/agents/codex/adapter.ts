@@ -4,17 +4,15 @@ import { isObject, objectOf } from '../json';
 import { Report } from '../report';
 import type { Adapter, AgentRequest } from '../types';
 import { codexEvents } from './events';
+import { LOG_FILTER } from './log';
 import { findRollout, Rollout } from './rollout';
-
-/** Its log is the only place where Codex says how long it will wait before it retries. */
-const RETRY_LOG = 'codex_core::responses_retry=warn';
 
 export const codex: Adapter = {
   async prepare(request) {
     const earlier = request.conversation === null ? null : findRollout(request.env, request.conversation);
     return {
       args: await codexArguments(request),
-      env: { RUST_LOG: `${request.env.RUST_LOG ?? 'error'},${RETRY_LOG}` },
+      env: { RUST_LOG: `${request.env.RUST_LOG ?? 'error'},${LOG_FILTER}` },
       attach({ stdin, stdout, stderr }, emit) {
         const report = new Report(emit);
         const rollout = new Rollout(request, earlier, report);

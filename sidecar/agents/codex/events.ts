@@ -5,9 +5,8 @@ import { classify, watchRetries } from '../failures';
 import { objectOf, objectsOf, textOf, type Json } from '../json';
 import type { Report } from '../report';
 import type { AgentFailure, AgentRequest } from '../types';
+import { parseLog } from './log';
 import type { Rollout } from './rollout';
-
-const RETRY_LINE = /codex_core::responses_retry: .* delay=([\d.]+)(ms|s)\b(?:.* http_status_code=(\d+))?/;
 
 export function codexEvents(
   request: AgentRequest,
@@ -35,6 +34,7 @@ export function codexEvents(
   function onItem(item: Json, completed: boolean): void {
     if (item.type === 'error') return report.notice(textOf(item.message));
     retries.recovered();
+    report.compacted();
     const title = toolTitle(item, request.cwd);
     if (title !== null) {
       report.toolStart(textOf(item.id), title);
@@ -72,12 +72,15 @@ export function codexEvents(
   }
 
   function onLog(line: string): boolean {
-    const [retry, count, unit, status = '0'] = RETRY_LINE.exec(line) ?? [];
-    if (!retry) return line.startsWith('WARNING: proceeding, even though we could not create PATH aliases');
-    const cause = classify(`The provider answered with HTTP ${status}.`, { status: Number(status) });
-    const failure = retries.retrying(cause, (Number(count) || 0) * (unit === 's' ? 1000 : 1));
-    if (failure) fail(failure);
-    return true;
+    const log = parseLog(line);
+    if (log.kind === 'compacting') report.compacting();
+    if (log.kind === 'tool-error') report.notice(log.text);
+    if (log.kind === 'retry') {
+      const cause = classify(`The provider answered with HTTP ${log.status}.`, { status: log.status });
+      const failure = retries.retrying(cause, log.delayMs);
+      if (failure) fail(failure);
+    }
+    return log.kind !== 'other';
   }
 
   return { onEvent, onLog };
@@ -98,8 +101,6 @@ function toolTitle(item: Json, cwd: string): string | null {
       return `Subagent: ${textOf(item.tool)}`;
     case 'web_search':
       return `Search: ${textOf(item.query)}`;
-    case 'context_compaction':
-      return 'Compacting the conversation';
     default:
       return null;
   }

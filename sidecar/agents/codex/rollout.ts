@@ -106,6 +106,9 @@ export class Rollout {
       this.reported = addTokens(this.reported, tokens);
       this.report.usage(textOf(payload.model) || this.request.model, tokens);
       this.report.unreported(false);
+    } else if (record.type === 'compacted') {
+      this.report.compacted();
+      if (!this.turnOver) this.report.unreported(true);
     } else if (payload.type === 'function_call' || payload.type === 'custom_tool_call') {
       this.calls.set(payload.call_id, textOf(parseObject(textOf(payload.arguments))?.cmd) || textOf(payload.name));
     } else if (payload.type === 'function_call_output' || payload.type === 'custom_tool_call_output') {

@@ -1,0 +1,263 @@
+// Parts of the protocol that Gemini CLI does not use, played by an agent inside the test.
+import assert from 'node:assert/strict';
+import fs from 'node:fs';
+import path from 'node:path';
+import { createInterface } from 'node:readline';
+import fc from 'fast-check';
+import { isAllowed } from '../../sidecar/agents/acp/permissions';
+import type { AgentRequest } from '../../sidecar/agents/types';
+import { sandboxed, type Sandbox } from '../support/sandbox';
+import { attach } from './drive';
+
+const OPTIONS = ['allow_always', 'allow_once', 'reject_once'].map((kind) => ({ optionId: kind, name: kind, kind }));
+
+/** Runs one prompt against the given handlers. One that throws sends what it threw as the error. */
+async function talk(box: Sandbox, handlers: object, more: Partial<AgentRequest> = {}) {
+  const { stdin, stdout, run, session, exit } = await attach(
+    { type: 'acp', command: 'other', args: [] },
+    box.repo,
+    more,
+  );
+  const send = (message: object) => stdout.write(`${JSON.stringify({ jsonrpc: '2.0', ...message })}\n`);
+  const asked = [];
+  const waiting = [];
+  const peer = {
+    session,
+    print: (text: string) => stdout.write(text),
+    update: (sessionUpdate: string, fields: object = {}) =>
+      send({ method: 'session/update', params: { sessionId: 's1', update: { sessionUpdate, ...fields } } }),
+    say: (text: string) => peer.update('agent_message_chunk', { content: { type: 'text', text } }),
+    ask: (toolCall: object, options = OPTIONS) =>
+      new Promise((resolve) => {
+        const params = { sessionId: 's1', options, toolCall: { toolCallId: `t${waiting.length}`, ...toolCall } };
+        send({ id: waiting.push(resolve) - 1, method: 'session/request_permission', params });
+      }),
+  };
+  const all = {
+    initialize: () => ({ protocolVersion: 1 }),
+    'session/new': () => ({ sessionId: 's1' }),
+    'session/prompt': () => ({ stopReason: 'end_turn' }),
+    ...handlers,
+  };
+  const handle = async ({ id, method, params, result }) => {
+    if (!method) return waiting[id](result.outcome.optionId ?? result.outcome.outcome);
+    asked.push({ method, params });
+    if (id === undefined) return;
+    try {
+      if (!all[method]) throw { code: -32601, message: 'Method not found' };
+      send({ id, result: await all[method](peer, params) });
+    } catch (error) {
+      send({ id, error: { code: error.code, message: error.message, data: error.data } });
+    }
+  };
+  // The adapter closes the agent's input once it has a result.
+  for await (const line of createInterface(stdin)) void handle(JSON.parse(line));
+  await exit();
+  return Object.assign(run, { asked });
+}
+
+const fails = (code: number, message: string, data?: unknown) => () => Promise.reject({ code, message, data });
+
+describe('any ACP agent', () => {
+  it(
+    'is resumed, put in its mode and on its model through what it says it offers',
+    sandboxed(async (box) => {
+      const select = (id: string, category: string, values: string[]) => ({
+        id,
+        category,
+        name: id,
+        type: 'select',
+        currentValue: values[0],
+        options: values.map((value) => ({ value, name: value })),
+      });
+      const configOptions = [
+        select('how', 'mode', ['full-access', 'read-only']),
+        select('llm', 'model', ['big', 'small']),
+      ];
+      const cwd = path.join(box.repo, 'sub');
+      const run = await talk(
+        box,
+        {
+          initialize: () => ({
+            protocolVersion: 1,
+            agentCapabilities: { sessionCapabilities: { resume: {}, additionalDirectories: {} } },
+          }),
+          'session/resume': (peer) => (peer.say('An old answer.'), { configOptions }),
+          'session/set_config_option': () => ({ configOptions }),
+          'session/prompt': (peer) => {
+            peer.update('usage_update', { used: 9, size: 99, cost: { amount: 5, currency: 'USD' } });
+            const usage = { inputTokens: 10, outputTokens: 5, cachedReadTokens: 70, thoughtTokens: 3, totalTokens: 88 };
+            return { stopReason: 'end_turn', usage };
+          },
+        },
+        { cwd, conversation: 's1', model: 'small', access: { mode: 'read-only' } },
+      );
+      assert.deepEqual(
+        run.asked.slice(1, 4).map(({ params }) => params),
+        [
+          { sessionId: 's1', cwd, mcpServers: [], additionalDirectories: [box.repo] },
+          { sessionId: 's1', configId: 'how', value: 'read-only' },
+          { sessionId: 's1', configId: 'llm', value: 'small' },
+        ],
+      );
+      // Neither the replay nor the session's running cost belongs to this run.
+      assert.deepEqual(run.progress, [
+        { type: 'usage', model: 'small', tokens: { input: 10, output: 8, cacheRead: 70, cacheWrite: 0 } },
+      ]);
+      assert.deepEqual([run.of('cost'), run.unreported], [[], false]);
+    }),
+  );
+
+  it(
+    'gives a transcript and its last message, whatever else it prints',
+    sandboxed(async (box) => {
+      const run = await talk(box, {
+        'session/prompt': (peer) => {
+          peer.print('Loaded credentials.\n{"stray":true}\n');
+          peer.update('from_the_future');
+          peer.update('agent_thought_chunk', {
+            content: { type: 'text', text: '[Retry 1/9] 429. Retrying in 99s...' },
+          });
+          peer.update('plan', { entries: [] });
+          peer.say('Let me look. ');
+          peer.update('tool_call', { toolCallId: 'a', title: 'Read a.txt', kind: 'read' });
+          peer.update('tool_call_update', { toolCallId: 'a', title: null, status: 'in_progress' });
+          const content = [{ type: 'content', content: { type: 'text', text: 'no such file' } }];
+          peer.update('tool_call_update', { toolCallId: 'a', status: 'failed', content });
+          peer.update('compaction_update', { compactionId: 'c', status: 'in_progress' });
+          peer.update('compaction_update', { compactionId: 'c', status: 'completed' });
+          peer.update('notice', { severity: 'info', title: 'Heads up.' });
+          peer.update('usage_update', { used: 9, size: 99, cost: { amount: 0.25, currency: 'USD' } });
+          peer.say('It is ');
+          peer.say('missing.');
+          return { stopReason: 'end_turn' };
+        },
+      });
+      assert.deepEqual(run.result, { kind: 'success', text: 'It is missing.' });
+      assert.equal(run.text, 'Let me look. It is missing.');
+      assert.deepEqual(
+        run.of('tool-start').map(({ title }) => title),
+        ['Read a.txt', 'Compacting the conversation'],
+      );
+      assert.deepEqual(run.of('tool-end')[0], { type: 'tool-end', id: 'a', failed: true, output: 'no such file' });
+      assert.deepEqual(
+        run.of('notice').map(({ text }) => text),
+        ['Loaded credentials.', '{"stray":true}', 'Heads up.'],
+      );
+      assert.deepEqual([run.of('cost'), run.unreported], [[{ type: 'cost', model: null, usd: 0.25 }], false]);
+    }),
+  );
+
+  it(
+    'is granted, once, only what the plan allows',
+    sandboxed(async (box) => {
+      fs.symlinkSync(box.out, path.join(box.repo, 'link'));
+      fs.symlinkSync(path.join(box.out, 'nothing'), path.join(box.repo, 'dangling'));
+      const edit = (...files: string[]) => ({ kind: 'edit', locations: files.map((file) => ({ path: file })) });
+      const execute = (command: unknown) => ({ kind: 'execute', title: 'npm test', rawInput: { command } });
+      const [read, edits, commands, never] = [
+        ['read-only', 'edits', 'commands'],
+        ['edits', 'commands'],
+        ['commands'],
+        [],
+      ];
+      const cases: [object, string[]][] = [
+        [{ kind: 'read' }, read],
+        [edit('new/deep/file', path.join(box.repo, 'README.md'), '..file'), edits],
+        [edit('fine', '../out/file'), never],
+        [edit(`${box.repo}-twin/file`), never],
+        [edit('link/file'), never],
+        [edit('link/../file'), never],
+        [edit('new/../../file'), never],
+        [edit('dangling'), never],
+        [edit('.git'), never],
+        [{ kind: 'delete', content: [{ type: 'diff', path: path.join(box.out, 'file'), newText: '' }] }, never],
+        [edit(), commands],
+        [execute('npm test -- --grep "a b" 2>&1'), edits],
+        [execute(['bash', '-lc', 'npm test']), edits],
+        [execute(['npm', 'test', 'a b']), edits],
+        [execute(['npm test']), commands],
+        [execute('npm test; rm x'), commands],
+        [execute('npm testify'), commands],
+        [execute(undefined), commands],
+        [{ kind: 'switch_mode' }, never],
+        [{ kind: 'fetch' }, never],
+      ];
+      for (const mode of ['read-only', 'edits', 'commands'] as const) {
+        const answers = [];
+        const prompt = async (peer) => {
+          for (const [call] of cases) answers.push([call, await peer.ask(call)]);
+          answers.push(await peer.ask({ kind: 'read' }, OPTIONS.slice(0, 1)));
+          return { stopReason: 'end_turn' };
+        };
+        const run = await talk(box, { 'session/prompt': prompt }, { access: { mode, allow: ['', 'npm test'] } });
+        const expected = cases.map(([call, modes]) => [call, modes.includes(mode) ? 'allow_once' : 'reject_once']);
+        assert.deepEqual(answers, [...expected, 'cancelled']);
+        assert.equal(run.of('denial').length, expected.filter(([, answer]) => answer === 'reject_once').length);
+      }
+    }),
+  );
+
+  it('cannot get more than arguments past `allow`', () => {
+    const filler = fc.string({ unit: fc.constantFrom(...` a-'"=/\\#`), maxLength: 6 });
+    const operator = fc.constantFrom(';', '&&', '&', '|', '\n', '\r', '$(x)', '`x`', '$X', '> f', '< f', '(', '%X%');
+    fc.assert(
+      fc.property(filler, operator, filler, (before, sign, after) => {
+        assert.equal(isAllowed(`npm test${before}${sign}${after}x`, ['npm test']), false);
+      }),
+      { numRuns: 2000 },
+    );
+    assert.equal(isAllowed('make && make check', ['make && make check']), true);
+  });
+
+  it(
+    'fails with a reason when it cannot do what is asked',
+    sandboxed(async (box) => {
+      const loads = { initialize: () => ({ protocolVersion: 1, agentCapabilities: { loadSession: true } }) };
+      const resumed = { conversation: 's1' };
+      const cases: [object, Partial<AgentRequest>, string, RegExp][] = [
+        [{ initialize: () => ({ protocolVersion: 9 }) }, {}, 'other', /version 9 of ACP/],
+        [{ 'session/new': () => null }, {}, 'other', /made no sense/],
+        [{ 'session/new': fails(-32000, 'Please sign in') }, {}, 'auth', /sign in/],
+        [{}, resumed, 'conversation-missing', /cannot resume/],
+        [{ ...loads, 'session/load': fails(-32002, 'Not found') }, resumed, 'conversation-missing', /Not found/],
+        [{ ...loads, 'session/load': fails(-32000, 'Expired') }, resumed, 'auth', /Expired/],
+        [{}, { model: 'small' }, 'other', /no way to choose the model small.*`args`/],
+        [{ 'session/set_model': fails(-32602, 'No such model') }, { model: 'x' }, 'other', /No such model/],
+        [{ 'session/prompt': fails(503, 'Busy') }, {}, 'overloaded', /Busy/],
+        [{ 'session/prompt': fails(500, 'A bug') }, {}, 'other', /A bug/],
+        [{ 'session/prompt': fails(-32603, 'Internal error', 'usage limit') }, {}, 'rate-limit', /error: usage limit/],
+        [{ 'session/prompt': () => ({ stopReason: 'max_tokens' }) }, {}, 'other', /ran out of tokens/],
+        [{ 'session/prompt': () => ({ stopReason: 'bored' }) }, {}, 'other', /stopped: bored/],
+      ];
+      for (const [handlers, more, kind, message] of cases) {
+        const { failure } = await talk(box, handlers, more);
+        assert.match(failure.message, message);
+        assert.equal(failure.kind, kind, failure.message);
+      }
+    }),
+  );
+
+  it(
+    'is granted nothing once interrupted, and cannot then claim success',
+    sandboxed(async (box) => {
+      const seen = [];
+      const during = await talk(box, {
+        'session/prompt': async (peer) => {
+          seen.push(peer.session.interrupt(), await peer.ask({ kind: 'read' }));
+          return { stopReason: 'end_turn' };
+        },
+      });
+      assert.deepEqual([seen, during.asked.at(-1).method], [[true, 'cancelled'], 'session/cancel']);
+      assert.deepEqual([during.failure.message, during.unreported], ['It was interrupted.', true]);
+
+      const before = await talk(box, {
+        'session/new': (peer) => (seen.push(peer.session.interrupt()), { sessionId: 's1' }),
+      });
+      assert.deepEqual(
+        [seen.at(-1), before.asked.at(-1).method, before.result.kind],
+        [false, 'session/new', 'failure'],
+      );
+    }),
+  );
+});
