@@ -22,7 +22,7 @@ export async function openSession(
   const wider = cwd !== root && capabilities?.sessionCapabilities?.additionalDirectories;
   const place = { cwd, mcpServers: [], ...(wider ? { additionalDirectories: [root] } : {}) };
   if (conversation === null) {
-    const session = await agent.request('session/new', place);
+    const session: NewSessionResponse = await agent.request('session/new', place);
     if (textOf(objectOf(session).sessionId) === '') throw new Error('its new session has no id');
     return session;
   }
