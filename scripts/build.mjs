@@ -32,6 +32,7 @@ const bundles = [
   { entryPoints: { worker: 'sidecar/worker/main.ts' } },
   { entryPoints: { belay: 'sidecar/cli/main.ts' }, banner: { js: '#!/usr/bin/env node' } },
   { entryPoints: { extension: 'src/extension.ts' }, external: ['vscode'] },
+  { entryPoints: { webview: 'src/webview/main.ts' }, platform: 'browser', target: 'chrome130' },
 ];
 
 rmSync(outdir, { recursive: true, force: true });

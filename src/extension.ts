@@ -1,1 +1,87 @@
-export {};
+import * as vscode from 'vscode';
+import { resolveHome } from '../sidecar/client/index';
+import { raiseAlerts } from './alerts';
+import type { Belay } from './belay';
+import { type Commands, type Desk, registerCommands, reportFailure } from './commands/command';
+import { engineCommands } from './commands/engine';
+import { recoveryCommands } from './commands/recover';
+import { removalCommands } from './commands/remove';
+import { reviewCommands } from './commands/review';
+import { planFileCommands } from './commands/run-plan';
+import { offerQuickFix, seedCommands } from './commands/seeds';
+import { settingsCommands } from './commands/settings';
+import { showCommands } from './commands/show';
+import { worktreeCommands } from './commands/worktree';
+import { provideChanges } from './documents/changes';
+import { provideOutputs } from './documents/output';
+import { provideReports } from './documents/reports';
+import { provideStrategies } from './documents/strategy';
+import { openLink } from './engine/link';
+import { servedFiles } from './engine/session';
+import { trackPlans } from './model/plans';
+import { providePage } from './page/panel';
+import { showStatus } from './status-bar';
+import { refreshTerminalPath, terminalPathCommands } from './terminal-path';
+import { showTree } from './tree/view';
+
+const COMMANDS: Commands = {
+  ...seedCommands,
+  ...planFileCommands,
+  ...showCommands,
+  ...reviewCommands,
+  ...recoveryCommands,
+  ...worktreeCommands,
+  ...removalCommands,
+  ...engineCommands,
+  ...settingsCommands,
+  ...terminalPathCommands,
+};
+
+/** Opening a plan file or a settings file counts as turning to Belay, since the engine checks them. */
+function serveOpenFiles({ home, link }: Belay): vscode.Disposable {
+  const look = (): void => {
+    const served = ({ document }: vscode.TextEditor): boolean =>
+      vscode.languages.match(servedFiles(home), document) > 0;
+    if (vscode.window.visibleTextEditors.some(served)) link.want();
+  };
+  look();
+  return vscode.window.onDidChangeVisibleTextEditors(look);
+}
+
+function setUp(context: vscode.ExtensionContext): Desk {
+  const keep = <T extends vscode.Disposable>(part: T): T => {
+    context.subscriptions.unshift(part);
+    return part;
+  };
+  const log = keep(vscode.window.createOutputChannel('Belay', { log: true }));
+  const where = { home: resolveHome(), dist: context.asAbsolutePath('dist') };
+  const link = keep(openLink(where, log));
+  const belay: Belay = { ...where, context, log, link, plans: keep(trackPlans(link, context.workspaceState, log)) };
+  keep(showStatus(belay));
+  keep(serveOpenFiles(belay));
+  keep(offerQuickFix());
+  try {
+    refreshTerminalPath(belay);
+  } catch (error) {
+    reportFailure(belay, error);
+  }
+  return {
+    ...belay,
+    tree: keep(showTree(belay)),
+    alerts: keep(raiseAlerts(belay)),
+    page: keep(providePage(belay)),
+    changes: keep(provideChanges(belay)),
+    strategies: keep(provideStrategies(belay)),
+    outputs: keep(provideOutputs(belay)),
+    reports: keep(provideReports()),
+  };
+}
+
+/** Never waits for the engine. In a workspace that is not trusted, it does not even look for one. */
+export function activate(context: vscode.ExtensionContext): void {
+  let desk = vscode.workspace.isTrusted ? setUp(context) : null;
+  context.subscriptions.push(
+    ...registerCommands(COMMANDS, () => desk),
+    vscode.workspace.onDidGrantWorkspaceTrust(() => (desk ??= setUp(context))),
+  );
+}

@@ -1,0 +1,61 @@
+import { randomUUID } from 'node:crypto';
+import { clientEnvironment } from '../sidecar/client/index';
+import { BelayError, messageOf } from '../sidecar/protocol/errors';
+import { listSome } from '../sidecar/protocol/format';
+import type { Result } from '../sidecar/protocol/methods';
+import type { Action } from '../sidecar/protocol/params';
+import { isMoving } from '../sidecar/protocol/states';
+import type { PlanSummary } from '../sidecar/protocol/views';
+import type { Belay } from './belay';
+import { withProgress } from './notify';
+import { quoted } from './text';
+
+const DOING: Record<Action['type'], string> = {
+  approve: 'Approving',
+  edit: 'Saving the strategy of',
+  apply: 'Applying',
+  resume: 'Resuming',
+  reset: 'Resetting',
+  cancel: 'Cancelling',
+  amend: 'Amending',
+  takeover: 'Taking over',
+  revert: 'Reverting',
+  rollback: 'Rolling back',
+  delete: 'Deleting',
+};
+
+/** Whoever stops or redirects a plan that is moving well means the plan, whichever step it has reached since. */
+function seenAttempt(seen: PlanSummary, { type }: Action): number | undefined {
+  const interrupts = type === 'cancel' || type === 'amend' || type === 'takeover';
+  return interrupts && isMoving(seen.state) && !seen.stale ? undefined : seen.attempt;
+}
+
+/** Acts on a plan as the user saw it. The engine refuses if the plan has moved on. */
+export function act({ link }: Belay, seen: PlanSummary, action: Action): Promise<Result<'belay/act'>> {
+  const params = { id: seen.id, action, env: clientEnvironment(), key: randomUUID() };
+  return withProgress(`${DOING[action.type]} ${quoted(seen)}`, () =>
+    link.request('belay/act', { ...params, seenAttempt: seenAttempt(seen, action) }),
+  );
+}
+
+/** Acts on all the plans at once. One that fails does not hold up the others. */
+export async function actOnAll(
+  belay: Belay,
+  plans: PlanSummary[],
+  action: (plan: PlanSummary) => Action,
+): Promise<void> {
+  const failures: string[] = [];
+  await Promise.all(
+    plans.map((plan) =>
+      act(belay, plan, action(plan)).catch((error: unknown) => {
+        if (plans.length === 1) throw error;
+        failures.push(`${quoted(plan)}: ${messageOf(error)}`);
+      }),
+    ),
+  );
+  if (failures.length === 0) return;
+  throw new BelayError(
+    'failed',
+    `That failed for ${failures.length} of ${plans.length} plans. ${listSome(failures, 3)}`,
+  );
+}

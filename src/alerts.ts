@@ -1,0 +1,132 @@
+import { createHash } from 'node:crypto';
+import fs from 'node:fs';
+import path from 'node:path';
+import * as vscode from 'vscode';
+import { codeOf, messageOf } from '../sidecar/protocol/errors';
+import { listSome } from '../sidecar/protocol/format';
+import type { ReasonCode } from '../sidecar/protocol/states';
+import type { PlanSummary } from '../sidecar/protocol/views';
+import type { Belay } from './belay';
+import { type Button, notify } from './notify';
+import { ACTION_OFFERS, nextMoves, VIEW_OFFERS } from './offers';
+import { quoted } from './text';
+import { explanation, isTroubled, needsUser, reasonWords, standingOf } from './wording';
+
+/** Alerts that come this close together become one. The window in use waits less, so that it is the one to tell. */
+const GATHER_MS = { focused: 700, unfocused: 1500 };
+const KEEP_MARKS_MS = 30 * 24 * 3600 * 1000;
+
+/** The user put the plan there, and needs no telling. */
+const OWN_DOING: (ReasonCode | undefined)[] = ['taken-over', 'rolled-back'];
+
+export interface Alerts extends vscode.Disposable {
+  /** Tells of a plan now, whatever the settings say, as the answer to something that the user did. */
+  tell(plan: PlanSummary): void;
+}
+
+function isProblem(plan: PlanSummary): boolean {
+  return isTroubled(plan) || plan.reason?.code === 'apply-blocked';
+}
+
+function isWanted(plan: PlanSummary): boolean {
+  const level = vscode.workspace.getConfiguration('belay').get<string>('notifications');
+  if (level === 'off' || !needsUser(plan) || OWN_DOING.includes(plan.reason?.code)) return false;
+  return level !== 'problems' || isProblem(plan);
+}
+
+function markOf(plan: PlanSummary): string {
+  const event = [plan.id, plan.quiet?.since ?? plan.since, plan.reason?.code];
+  return createHash('sha256').update(event.join()).digest('hex').slice(0, 24);
+}
+
+function sentence(plan: PlanSummary): string {
+  const news: Partial<Record<ReasonCode, string>> = {
+    'approve-strategy': 'has a strategy for you to approve.',
+    'ready-to-apply': 'is ready to apply.',
+  };
+  const why = explanation(plan, Date.now()) ?? '';
+  if (plan.state === 'errored') return `errored. ${why}`;
+  if (isTroubled(plan)) return `is ${standingOf(plan)}. ${why}`;
+  return (plan.reason && news[plan.reason.code]) ?? `needs you. ${why}`;
+}
+
+function tellOne(plan: PlanSummary): void {
+  // On a notification, a button named Cancel would read as "dismiss".
+  const moves = nextMoves(plan).filter((offer) => offer !== ACTION_OFFERS.cancel);
+  const offers = [...moves.slice(0, 2), plan.stale ? VIEW_OFFERS.output : VIEW_OFFERS.page];
+  const buttons = offers.map(({ label, command }) => ({ label, command, args: [{ target: { plan } }] }));
+  notify(isProblem(plan) ? 'warn' : 'info', `${quoted(plan)} ${sentence(plan)}`, ...buttons);
+}
+
+function tellSeveral(plans: PlanSummary[]): void {
+  const what = (plan: PlanSummary): string =>
+    plan.state === 'review' && plan.reason ? reasonWords(plan.reason.code) : standingOf(plan);
+  const names = plans.map((plan) => `${quoted(plan)} (${what(plan)})`);
+  const buttons: Button[] = [{ label: 'Show Plans', command: 'belay.showPlans' }];
+  if (plans.some(({ state }) => state === 'stuck'))
+    buttons.push({ label: 'Recover All…', command: 'belay.recoverAll' });
+  notify(plans.some(isProblem) ? 'warn' : 'info', `${plans.length} plans need you: ${listSome(names, 3)}.`, ...buttons);
+}
+
+/** Raises one notification for each time that a plan comes to need the user, across reloads and windows. */
+export function raiseAlerts({ context, link, plans, log }: Belay): Alerts {
+  const marks = path.join(context.globalStorageUri.fsPath, 'alerts');
+  const handled = new Set<string>();
+  let timer: NodeJS.Timeout | undefined;
+  let tidied = false;
+
+  /** Whether this window is the first to tell. Making a file is atomic, which the editor's own storage is not. */
+  function claim(plan: PlanSummary): boolean {
+    handled.add(markOf(plan));
+    try {
+      fs.mkdirSync(marks, { recursive: true });
+      fs.writeFileSync(path.join(marks, markOf(plan)), '', { flag: 'wx' });
+    } catch (error) {
+      if (codeOf(error) === 'EEXIST') return false;
+      log.warn(`A notification may come again after a reload: ${messageOf(error)}`);
+    }
+    return true;
+  }
+
+  function tidy(): void {
+    tidied = true;
+    for (const name of fs.readdirSync(marks)) {
+      const made = fs.statSync(path.join(marks, name), { throwIfNoEntry: false })?.mtimeMs ?? Date.now();
+      if (Date.now() - made > KEEP_MARKS_MS && !handled.has(name)) fs.rmSync(path.join(marks, name), { force: true });
+    }
+  }
+
+  const due = (): PlanSummary[] =>
+    link.state().kind === 'connected'
+      ? plans.shown().filter((plan) => isWanted(plan) && !handled.has(markOf(plan)))
+      : [];
+
+  async function flush(): Promise<void> {
+    // An extension host can outlive its window. This call needs the window, so one that nobody sees claims nothing.
+    await vscode.commands.executeCommand('setContext', 'belay.alerted', true);
+    timer = undefined;
+    const mine = due().filter(claim);
+    if (mine.length > 1) tellSeveral(mine);
+    else mine.forEach(tellOne);
+    if (!tidied && mine.length > 0) tidy();
+  }
+
+  const subscription = plans.onChange(() => {
+    if (timer !== undefined || due().length === 0) return;
+    timer = setTimeout(
+      () => void flush().catch((error) => log.error(`Notifying failed: ${messageOf(error)}`)),
+      vscode.window.state.focused ? GATHER_MS.focused : GATHER_MS.unfocused,
+    );
+  });
+
+  return {
+    tell(plan) {
+      claim(plan);
+      tellOne(plan);
+    },
+    dispose() {
+      clearTimeout(timer);
+      subscription.dispose();
+    },
+  };
+}

@@ -1,0 +1,59 @@
+import * as vscode from 'vscode';
+import { codeOf, messageOf } from '../../sidecar/protocol/errors';
+import type { Alerts } from '../alerts';
+import type { Belay, Target } from '../belay';
+import type { Changes } from '../documents/changes';
+import type { Outputs } from '../documents/output';
+import type { Reports } from '../documents/reports';
+import type { Strategies } from '../documents/strategy';
+import { type Button, notify } from '../notify';
+import type { Page } from '../page/panel';
+import type { Tree } from '../tree/view';
+
+/** What commands work with. */
+export interface Desk extends Belay {
+  tree: Tree;
+  alerts: Alerts;
+  page: Page;
+  changes: Changes;
+  strategies: Strategies;
+  outputs: Outputs;
+  reports: Reports;
+}
+
+export type Commands = Record<string, (desk: Desk, ...args: unknown[]) => unknown>;
+
+/** How a tree row, a notification or the plan page names a plan to a command. */
+export interface Aimed {
+  target: Target;
+}
+
+function remedies(error: unknown): Button[] {
+  const health = { label: 'Run Health Check', command: 'belay.healthCheck' };
+  if (codeOf(error) === 'engine-unreachable')
+    return [{ label: 'Restart Engine', command: 'belay.restartEngine' }, health];
+  return codeOf(error) === 'storage' ? [health] : [];
+}
+
+export function reportFailure({ log }: Belay, error: unknown): void {
+  log.error(error instanceof Error ? error : messageOf(error));
+  notify(codeOf(error) === 'outdated' ? 'warn' : 'error', messageOf(error), ...remedies(error));
+}
+
+/** `desk` gives null while the workspace is not trusted. */
+export function registerCommands(commands: Commands, desk: () => Desk | null): vscode.Disposable[] {
+  return Object.entries(commands).map(([name, run]) =>
+    vscode.commands.registerCommand(name, async (...args: unknown[]) => {
+      const ready = desk();
+      if (ready === null) {
+        const trust = { label: 'Manage Workspace Trust', command: 'workbench.trust.manage' };
+        return notify('warn', 'Belay runs nothing in a workspace that is not trusted.', trust);
+      }
+      try {
+        await run(ready, ...args);
+      } catch (error) {
+        reportFailure(ready, error);
+      }
+    }),
+  );
+}

@@ -1,0 +1,145 @@
+import path from 'node:path';
+import * as vscode from 'vscode';
+import { clientEnvironment } from '../../sidecar/client/index';
+import { formatUsd } from '../../sidecar/protocol/format';
+import { type Profile, PROFILES } from '../../sidecar/protocol/states';
+import { isInside } from '../model/workspace';
+import { inert } from '../text';
+import { isFinished } from '../wording';
+import { askAmount, askText } from './ask';
+import type { Desk } from './command';
+import { choosePlace, submit, type Submission } from './submit';
+import { currentPlans, planItem } from './targets';
+
+const TITLE = 'New Plan';
+const HABITS_KEY = 'newPlan';
+/** A goal is kept until a plan has been made of it, so that a refusal loses no typing. */
+const DRAFT_KEY = 'draftGoal';
+const UNSET = 'as in the settings';
+
+/** What is remembered from one plan to the next. */
+interface Habits {
+  plan: boolean;
+  agent?: string;
+  profile?: Profile;
+}
+
+type Choices = Habits & Pick<Submission, 'includeDirty' | 'after' | 'cap' | 'base'>;
+
+/** Where a goal comes from, when not from nothing. `context` goes to the agent below the goal. */
+export interface Seed {
+  file: vscode.Uri;
+  goal: string;
+  context(relativePath: string): string;
+}
+
+const PROFILE_WORDS: Record<Profile, string> = {
+  manual: 'Asks before it starts, after any interruption, and before it applies.',
+  review: 'Asks before it starts and before it applies. Recovers by itself.',
+  trusted: 'Asks only before it applies.',
+  auto: 'Applies by itself, if it has checks and they pass.',
+};
+
+async function pickAgent({ link }: Desk): Promise<Partial<Choices> | undefined> {
+  const agents = await link.request('belay/agents', { env: clientEnvironment() });
+  const other = { label: 'A certain model…', agent: undefined };
+  const picked = await vscode.window.showQuickPick(
+    [
+      { label: 'As in the settings', agent: undefined },
+      ...agents.map(({ name, path: found }) => ({
+        label: inert(name),
+        description: found ? '' : 'not installed',
+        agent: name,
+      })),
+      other,
+    ],
+    { title: TITLE, placeHolder: 'Which agent plans, works and checks?' },
+  );
+  if (picked !== other) return picked && { agent: picked.agent };
+  const route = await askText(TITLE, 'Name the agent and its model, as AGENT/MODEL.');
+  return route === undefined ? undefined : { agent: route.trim() };
+}
+
+async function pickProfile(): Promise<Partial<Choices> | undefined> {
+  const profiles = PROFILES.map((profile) => ({ label: profile, description: PROFILE_WORDS[profile], profile }));
+  const picked = await vscode.window.showQuickPick([{ label: 'As in the settings', profile: undefined }, ...profiles], {
+    title: TITLE,
+    placeHolder: 'When should the plan stop and ask?',
+  });
+  return picked && { profile: picked.profile };
+}
+
+async function pickStart(desk: Desk): Promise<Partial<Choices> | undefined> {
+  const ref = { label: 'A branch, tag or commit…', start: {} };
+  const unfinished = (await currentPlans(desk)).filter((plan) => !isFinished(plan));
+  const picked = await vscode.window.showQuickPick<vscode.QuickPickItem & { start: Partial<Choices> }>(
+    [
+      { label: 'The last commit', start: {} },
+      { label: 'The last commit, with my uncommitted changes', start: { includeDirty: true } },
+      ref,
+      { label: 'after another plan, on top of its result', kind: vscode.QuickPickItemKind.Separator, start: {} },
+      ...unfinished.map((plan) => ({ ...planItem(plan), detail: undefined, start: { after: plan.id } })),
+    ],
+    { title: TITLE, placeHolder: 'What does the plan start from?' },
+  );
+  const base = picked === ref ? await askText(TITLE, 'Name the branch, tag or commit to start from.') : undefined;
+  if (!picked || (picked === ref && base === undefined)) return undefined;
+  return { includeDirty: undefined, after: undefined, base: base?.trim(), ...picked.start };
+}
+
+async function askCap(): Promise<Partial<Choices> | undefined> {
+  const cap = await askAmount(TITLE, 'The most that this plan may spend, in US dollars.', 0);
+  return cap === undefined ? undefined : { cap };
+}
+
+function startWords({ after, base, includeDirty }: Choices): string {
+  if (after) return `the result of plan ${after}`;
+  return base ?? (includeDirty ? 'the last commit, with my uncommitted changes' : 'the last commit');
+}
+
+/** Enter takes the way that was used last. The options below it change the choices and come back here. */
+async function choose(desk: Desk, goal: string, choices: Choices): Promise<Choices | undefined> {
+  type Item = vscode.QuickPickItem & { plan?: boolean; change?: (desk: Desk) => Promise<Partial<Choices> | undefined> };
+  const ways: Item[] = [
+    { plan: true, label: '$(checklist) Plan first', description: 'A planner proposes steps before any file changes' },
+    { plan: false, label: '$(play) Start right away', description: 'The goal runs as one agent step' },
+  ];
+  const picked = await vscode.window.showQuickPick<Item>(
+    [
+      ...(choices.plan ? ways : ways.toReversed()),
+      { label: 'options', kind: vscode.QuickPickItemKind.Separator },
+      { label: '$(hubot) Agent', description: inert(choices.agent ?? UNSET), change: pickAgent },
+      { label: '$(shield) Profile', description: choices.profile ?? UNSET, change: pickProfile },
+      { label: '$(git-commit) Start from', description: inert(startWords(choices)), change: pickStart },
+      { label: '$(credit-card) Spend cap', description: choices.cap ? formatUsd(choices.cap) : UNSET, change: askCap },
+    ],
+    { title: TITLE, placeHolder: inert(goal, 200), ignoreFocusOut: true },
+  );
+  if (picked?.change) return choose(desk, goal, { ...choices, ...(await picked.change(desk)) });
+  return picked?.plan === undefined ? undefined : { ...choices, plan: picked.plan };
+}
+
+export async function newPlan(desk: Desk, seed?: Seed): Promise<void> {
+  const { globalState, workspaceState } = desk.context;
+  const place = await choosePlace(desk, seed?.file);
+  if (!place) return;
+  desk.link.want();
+  const typed = await askText(TITLE, `What should be done in ${place.name}?`, {
+    value: seed ? seed.goal : workspaceState.get<string>(DRAFT_KEY),
+    placeHolder: 'Add a --json flag to the list command',
+  });
+  if (typed === undefined) return;
+  await workspaceState.update(DRAFT_KEY, typed);
+  const choices = await choose(desk, typed, globalState.get<Habits>(HABITS_KEY, { plan: true }));
+  if (!choices) return;
+  const { plan, ...options } = choices;
+  await globalState.update(HABITS_KEY, { plan, agent: options.agent, profile: options.profile });
+  const goal = seed ? `${typed}\n\n${seed.context(relativePath(place.folder, seed.file))}` : typed;
+  await submit(desk, { ...options, cwd: place.folder, source: { kind: 'goal', goal, plan } });
+  await workspaceState.update(DRAFT_KEY, undefined);
+}
+
+/** The agent works in the worktree's copy of the folder, where a full path would lead it back to the user's files. */
+function relativePath(folder: string, file: vscode.Uri): string {
+  return isInside(file.fsPath, folder) ? path.relative(folder, file.fsPath) : path.basename(file.fsPath);
+}

@@ -1,0 +1,63 @@
+import * as vscode from 'vscode';
+import { plural } from '../../sidecar/protocol/format';
+import type { Action } from '../../sidecar/protocol/params';
+import type { PlanSummary } from '../../sidecar/protocol/views';
+import { act, actOnAll } from '../act';
+import { notify } from '../notify';
+import { ACTION_OFFERS } from '../offers';
+import { quoted } from '../text';
+import { agree, askAmount } from './ask';
+import type { Commands, Desk } from './command';
+import { chooseTargets, currentPlans, onPlan, plansThatCan, type Scope } from './targets';
+
+/** Some plans cannot go on until a person has raised a cap, or accepted what Belay could not know. */
+async function resumeAction(plan: PlanSummary): Promise<Action | undefined> {
+  const title = `Resume ${quoted(plan)}`;
+  switch (plan.reason?.code) {
+    case 'plan-cap': {
+      const cap = await askAmount(title, `${plan.reason.message} Give a new cap, in US dollars.`, plan.spend.usd);
+      return cap === undefined ? undefined : { type: 'resume', cap };
+    }
+    case 'spend-unknown':
+    case 'policy-missing': {
+      const detail = 'Takes the known spend, and today’s settings where the saved ones are unknown.';
+      const agreed = await agree(title, plan.reason.message, 'Accept and resume', detail);
+      return agreed ? { type: 'resume', accept: true } : undefined;
+    }
+    default:
+      return { type: 'resume' };
+  }
+}
+
+async function recoverAll(desk: Desk): Promise<void> {
+  const stuck = (await currentPlans(desk)).filter(({ state }) => state === 'stuck');
+  if (stuck.length === 0) return notify('info', 'No plan here is stuck.');
+  const count = plural(stuck.length, 'plan');
+  const choice = await vscode.window.showQuickPick(
+    [
+      { label: `Resume ${count}`, detail: ACTION_OFFERS.resume.effect, type: 'resume' as const },
+      { label: `Reset ${count}`, detail: ACTION_OFFERS.reset.effect, type: 'reset' as const },
+    ],
+    { title: 'Recover All Stuck Plans', placeHolder: 'A command that was interrupted runs again either way.' },
+  );
+  if (choice) await actOnAll(desk, stuck, () => ({ type: choice.type }));
+}
+
+const RUNNING: Scope = {
+  offer: { ...ACTION_OFFERS.reset, label: 'Stop and Rerun Current Step' },
+  applies: (plan) => plan.state === 'processing',
+};
+
+export const recoveryCommands: Commands = {
+  'belay.resume': onPlan(plansThatCan('resume'), async (desk, { plan }) => {
+    const action = await resumeAction(plan);
+    if (action) await act(desk, plan, action);
+  }),
+  'belay.resetStuckPlan': onPlan(plansThatCan('reset'), (desk, { plan }) => act(desk, plan, { type: 'reset' })),
+  'belay.forceReset': onPlan(RUNNING, (desk, { plan }) => act(desk, plan, { type: 'reset', force: true })),
+  async 'belay.cancel'(desk, given, selected) {
+    const plans = (await chooseTargets(desk, given, selected, plansThatCan('cancel'))).map(({ plan }) => plan);
+    await actOnAll(desk, plans, () => ({ type: 'cancel' }));
+  },
+  'belay.recoverAll': recoverAll,
+};

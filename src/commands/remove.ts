@@ -1,0 +1,50 @@
+import * as vscode from 'vscode';
+import { clientEnvironment } from '../../sidecar/client/index';
+import { formatBytes, listSome, plural } from '../../sidecar/protocol/format';
+import type { PruneReport } from '../../sidecar/protocol/views';
+import { actOnAll } from '../act';
+import { confirmLoss, notify, withProgress } from '../notify';
+import { quoted } from '../text';
+import type { Commands, Desk } from './command';
+import { chooseTargets, plansThatCan } from './targets';
+
+const DAY_MS = 24 * 3600 * 1000;
+
+async function remove(desk: Desk, given: unknown, selected: unknown): Promise<void> {
+  const plans = (await chooseTargets(desk, given, selected, plansThatCan('delete'))).map(({ plan }) => plan);
+  const [first] = plans;
+  if (first === undefined) return;
+  const unapplied = plans.filter(({ state }) => state !== 'applied');
+  const detail =
+    unapplied.length === 0
+      ? 'The history and checkpoints are removed. The applied commits stay.'
+      : `Work that was never applied is lost for good: ${listSome(unapplied.map(quoted), 5)}.`;
+  const what = plans.length === 1 ? quoted(first) : plural(plans.length, 'plan');
+  if (!(await confirmLoss(`Delete ${what}?`, detail, 'Delete'))) return;
+  await actOnAll(desk, plans, (plan) => ({ type: 'delete', force: unapplied.includes(plan) }));
+}
+
+async function prune({ link }: Desk): Promise<void> {
+  const age = await vscode.window.showQuickPick(
+    [30, 7, 0].map((days) => ({ label: days === 0 ? 'Of any age' : `Older than ${days} days`, days })),
+    { title: 'Prune Finished Plans', placeHolder: 'In every repository. Work that was never applied is kept.' },
+  );
+  if (!age) return;
+  const run = (dryRun: boolean): Promise<PruneReport> =>
+    withProgress('Pruning plans', () =>
+      link.request('belay/prune', { olderThanMs: age.days * DAY_MS, dryRun, force: false, env: clientEnvironment() }),
+    );
+  const going = (await run(true)).plans.filter(({ kept }) => kept === null);
+  if (going.length === 0) return notify('info', 'There is nothing to prune.');
+  const bytes = formatBytes(going.reduce((sum, plan) => sum + plan.bytes, 0));
+  const detail = `This removes their history and checkpoints, and frees ${bytes}.`;
+  if (!(await confirmLoss(`Remove ${plural(going.length, 'finished plan')}?`, detail, 'Remove'))) return;
+  const { plans, freedBytes, remainingBytes } = await run(false);
+  const removed = plural(plans.filter((plan) => plan.removed).length, 'plan');
+  notify(
+    'info',
+    `Removed ${removed} and freed ${formatBytes(freedBytes)}. The rest use ${formatBytes(remainingBytes)}.`,
+  );
+}
+
+export const removalCommands: Commands = { 'belay.delete': remove, 'belay.prune': prune };

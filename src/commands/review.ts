@@ -1,0 +1,85 @@
+import * as vscode from 'vscode';
+import type { Action } from '../../sidecar/protocol/params';
+import type { PlanSummary } from '../../sidecar/protocol/views';
+import { act } from '../act';
+import type { Target } from '../belay';
+import { notify } from '../notify';
+import { ACTION_OFFERS, VIEW_OFFERS } from '../offers';
+import { inert, quoted } from '../text';
+import { ago, joined, needsUser } from '../wording';
+import { agree, askText } from './ask';
+import type { Commands, Desk } from './command';
+import { onPlan, plansThatCan } from './targets';
+
+async function apply(desk: Desk, seen: PlanSummary, options: { branch?: string; message?: string }): Promise<void> {
+  const skipChecks = seen.reason?.code === 'checks-failed';
+  if (skipChecks) {
+    const detail = 'The commit is made although the checks did not pass.';
+    if (!(await agree(`Apply ${quoted(seen)}`, seen.reason?.message ?? '', 'Apply anyway', detail))) return;
+  }
+  const { plan } = await act(desk, seen, { type: 'apply', skipChecks, ...options });
+  if (needsUser(plan)) return desk.alerts.tell(plan);
+  if (plan.applied === null) return;
+  const { commit, branch } = plan.applied;
+  const where = branch ? `to ${branch}` : 'to your checkout';
+  if (commit === null) notify('info', `${quoted(plan)} changed nothing, so no commit was made.`);
+  else notify('info', `Applied ${quoted(plan)} ${where} as ${commit.slice(0, 7)}.`);
+}
+
+async function amend(desk: Desk, { plan }: Target): Promise<void> {
+  const prompts: Record<string, string | undefined> = {
+    'needs-input': plan.reason?.message,
+    'approve-strategy': 'What should the planner change?',
+  };
+  const prompt = prompts[plan.reason?.code ?? ''] ?? 'Tell the agent more: a correction, or a further step.';
+  const text = await askText(`Amend ${quoted(plan)}`, prompt);
+  if (text !== undefined) await act(desk, plan, { type: 'amend', text });
+}
+
+async function pickCheckpoint({ link }: Desk, plan: PlanSummary): Promise<string | undefined> {
+  const { checkpoints } = await link.request('belay/get', { id: plan.id });
+  if (checkpoints.length === 0) return void notify('info', `${quoted(plan)} has no checkpoints.`);
+  const items = checkpoints.toReversed().map(({ id, label, commit, at, superseded }) => ({
+    id,
+    label: inert(label),
+    description: joined([commit.slice(0, 7), ago(at, Date.now()), superseded && 'superseded']),
+    iconPath: new vscode.ThemeIcon('git-commit'),
+  }));
+  const options = { title: inert(`Roll back ${quoted(plan)}`), placeHolder: ACTION_OFFERS.rollback.effect };
+  return (await vscode.window.showQuickPick(items, options))?.id;
+}
+
+function branchName({ title, id }: PlanSummary): string {
+  const words = title.toLowerCase().match(/[\p{L}\p{N}]+/gu) ?? [id];
+  return words.slice(0, 6).join('-');
+}
+
+export const reviewCommands: Commands = {
+  'belay.approve': onPlan(plansThatCan('approve'), async (desk, { plan }) => {
+    // What the user sees in an open strategy is what they approve.
+    if (!(await desk.strategies.save(plan.id))) return;
+    await act(desk, plan, { type: 'approve' });
+    await desk.strategies.close(plan.id);
+  }),
+  'belay.apply': onPlan(plansThatCan('apply'), (desk, { plan }) => apply(desk, plan, {})),
+  'belay.applyToBranch': onPlan(plansThatCan('apply', VIEW_OFFERS.branch), async (desk, { plan }) => {
+    const branch = await askText(`Apply ${quoted(plan)}`, 'Name the new branch.', { value: branchName(plan) });
+    if (branch !== undefined) await apply(desk, plan, { branch: branch.trim() });
+  }),
+  'belay.applyWithMessage': onPlan(plansThatCan('apply'), async (desk, { plan }) => {
+    const message = await askText(`Apply ${quoted(plan)}`, 'Write the commit message.', { value: plan.title });
+    if (message !== undefined) await apply(desk, plan, { message });
+  }),
+  'belay.amend': onPlan(plansThatCan('amend'), amend),
+  'belay.revert': onPlan(plansThatCan('revert'), async (desk, { plan }) => {
+    const prompt = `${ACTION_OFFERS.revert.effect} What should the planner do differently? This may stay empty.`;
+    const guidance = await askText(`Revert ${quoted(plan)}`, prompt, { optional: true });
+    if (guidance === undefined) return;
+    const action: Action = guidance.trim() ? { type: 'revert', guidance } : { type: 'revert' };
+    await act(desk, plan, action);
+  }),
+  'belay.rollback': onPlan(plansThatCan('rollback'), async (desk, target) => {
+    const checkpoint = target.checkpoint ?? (await pickCheckpoint(desk, target.plan));
+    if (checkpoint !== undefined) await act(desk, target.plan, { type: 'rollback', checkpoint });
+  }),
+};

@@ -1,0 +1,62 @@
+import * as vscode from 'vscode';
+import { codeOf, messageOf } from '../../sidecar/protocol/errors';
+import { inert } from '../text';
+import { askText } from './ask';
+import type { Commands, Desk } from './command';
+import { choosePlace, submit } from './submit';
+
+const TITLE = 'Run Plan';
+const PLAN_FILES = '**/*.plan.{yaml,yml,json}';
+/** How the engine's refusal names an argument that has no value. */
+const MISSING_ARGUMENT = /--arg ([\w-]+)=VALUE/;
+
+function exampleFile({ context }: Desk): vscode.Uri {
+  return vscode.Uri.joinPath(context.extensionUri, 'examples', 'hello.plan.yaml');
+}
+
+async function pickFile(desk: Desk): Promise<vscode.Uri | undefined> {
+  const active = vscode.window.activeTextEditor?.document;
+  if (active && vscode.languages.match({ scheme: 'file', pattern: PLAN_FILES }, active)) return active.uri;
+  const found = await vscode.workspace.findFiles(PLAN_FILES, '**/node_modules/**', 200);
+  const own = found.map((file) => ({ file, label: inert(vscode.workspace.asRelativePath(file)) }));
+  const picked = await vscode.window.showQuickPick(
+    [
+      ...own.sort((a, b) => a.label.localeCompare(b.label)),
+      { label: '$(folder-opened) Another file…', file: undefined },
+      { label: '$(beaker) The example', description: 'needs no agent and no API key', file: exampleFile(desk) },
+    ],
+    { title: TITLE, placeHolder: 'Which plan file?' },
+  );
+  if (!picked) return undefined;
+  const filters = { 'Plan files': ['yaml', 'yml', 'json'] };
+  return picked.file ?? (await vscode.window.showOpenDialog({ openLabel: TITLE, filters }))?.[0];
+}
+
+async function runFile(desk: Desk, file: vscode.Uri): Promise<void> {
+  const place = await choosePlace(desk, file);
+  const open = vscode.workspace.textDocuments.find(({ uri }) => uri.toString() === file.toString());
+  if (!place || (open?.isDirty && !(await open.save()))) return;
+  const args = new Map<string, string>();
+  for (;;) {
+    try {
+      const source = { kind: 'file', path: file.fsPath } as const;
+      return await submit(desk, { cwd: place.folder, source, args: Object.fromEntries(args) });
+    } catch (error) {
+      const name = codeOf(error) === 'bad-input' ? MISSING_ARGUMENT.exec(messageOf(error))?.[1] : undefined;
+      if (name === undefined || args.has(name)) throw error;
+      const value = await askText(TITLE, `Give a value for the argument “${name}”.`, { optional: true });
+      if (value === undefined) return;
+      args.set(name, value);
+    }
+  }
+}
+
+export const planFileCommands: Commands = {
+  async 'belay.runPlan'(desk, given) {
+    // The lens gives a URI as a string, and the menus give a Uri.
+    const named = typeof given === 'string' ? vscode.Uri.parse(given) : given;
+    const file = named instanceof vscode.Uri ? named : await pickFile(desk);
+    if (file) await runFile(desk, file);
+  },
+  'belay.runExample': (desk) => runFile(desk, exampleFile(desk)),
+};

@@ -1,0 +1,57 @@
+import * as vscode from 'vscode';
+import { formatSpend, formatUsd } from '../../sidecar/protocol/format';
+import type { SpendReport } from '../../sidecar/protocol/views';
+import { table } from '../documents/reports';
+import { VIEW_OFFERS } from '../offers';
+import { line } from '../text';
+import { VIEW_ID } from '../tree/view';
+import type { Commands } from './command';
+import { anyPlan, onPlan, plansThatCan } from './targets';
+
+function spendText({ today, dailyCap, days }: SpendReport): string {
+  const cap = dailyCap === null ? 'no daily cap' : `daily cap ${formatUsd(dailyCap)}`;
+  const sections = days.map((day) => {
+    const rows = day.rows.map((row) => {
+      const tokens = `${row.inputTokens} in, ${row.outputTokens} out`;
+      return ['', row.plan, line(row.title, 50), row.seat, row.model, formatSpend(row), tokens];
+    });
+    return `${day.day}: ${formatSpend(day)}\n${table(rows)}`;
+  });
+  return [`Today: ${formatSpend(today)} (${cap})`, ...sections].join('\n\n');
+}
+
+export const showCommands: Commands = {
+  async 'belay.showPlans'({ plans, tree }) {
+    await vscode.commands.executeCommand(`${VIEW_ID}.focus`);
+    const [mostUrgent] = plans.shown();
+    if (mostUrgent) await tree.reveal(mostUrgent.id, { focus: true });
+  },
+  'belay.showPlan': onPlan(anyPlan(VIEW_OFFERS.page), ({ page }, { plan }) => page.show(plan.id, { focus: true })),
+  // A row with a command no longer opens by itself when it is clicked.
+  'belay.openRow': onPlan(anyPlan(VIEW_OFFERS.page), async ({ page, tree }, { plan }) => {
+    page.show(plan.id, { focus: false });
+    await tree.reveal(plan.id, { focus: false });
+  }),
+  'belay.showOutput': onPlan(anyPlan(VIEW_OFFERS.output), ({ outputs }, { plan }) => outputs.show(plan)),
+  'belay.showChanges': onPlan(anyPlan(VIEW_OFFERS.changes), ({ changes }, target) => changes.show(target)),
+  'belay.openStrategy': onPlan(plansThatCan('approve', VIEW_OFFERS.strategy), ({ strategies }, { plan }) =>
+    strategies.show(plan),
+  ),
+  'belay.showHistory': onPlan(
+    anyPlan({ ...VIEW_OFFERS.page, label: 'Show History', effect: 'Lists all that has happened to a plan.' }),
+    async ({ link, reports }, { plan }) => {
+      const events = await link.request('belay/events', { id: plan.id });
+      const rows = events.map(({ at, level, type, message }) => [at, `[${level}]`, type, message]);
+      await reports.show(`History of ${plan.id}.log`, table(rows));
+    },
+  ),
+  'belay.copyId': onPlan(
+    anyPlan({ ...VIEW_OFFERS.page, label: 'Copy Plan ID', effect: 'For use on the command line.' }),
+    (_, { plan }) => vscode.env.clipboard.writeText(plan.id),
+  ),
+  'belay.showSpend': async ({ link, reports }) =>
+    reports.show('Belay Spend', spendText(await link.request('belay/spend', {}))),
+  'belay.showOlder': ({ plans }) => plans.loadOlder(),
+  'belay.showAllRepositories': ({ plans }) => plans.showAll(true),
+  'belay.showThisWorkspace': ({ plans }) => plans.showAll(false),
+};

@@ -1,0 +1,37 @@
+import { randomUUID } from 'node:crypto';
+import * as vscode from 'vscode';
+import { clientEnvironment } from '../../sidecar/client/index';
+import { BelayError } from '../../sidecar/protocol/errors';
+import type { Params } from '../../sidecar/protocol/params';
+import { isInside, type Place } from '../model/workspace';
+import { notify, withProgress } from '../notify';
+import { VIEW_OFFERS } from '../offers';
+import { inert, quoted } from '../text';
+import type { Desk } from './command';
+
+export type Submission = Omit<Params<'belay/submit'>, 'key' | 'env'>;
+
+/** The repository to work in: the one that holds `near`, the only one, or the one that the user picks. */
+export async function choosePlace({ plans }: Desk, near?: vscode.Uri): Promise<Place | undefined> {
+  const places = plans.places();
+  if (places.length === 0) {
+    throw new BelayError(
+      'bad-input',
+      'Plans run in a git repository. Open a folder that is in one, or run `git init`.',
+    );
+  }
+  const holders = places.filter(({ folder }) => near && isInside(near.fsPath, folder));
+  const [innermost] = holders.sort((a, b) => b.folder.length - a.folder.length);
+  if (innermost ?? places.length === 1) return innermost ?? places[0];
+  const items = places.map((place) => ({ place, label: inert(place.name), description: inert(place.folder) }));
+  return (await vscode.window.showQuickPick(items, { placeHolder: 'In which repository?' }))?.place;
+}
+
+export async function submit(desk: Desk, submission: Submission): Promise<void> {
+  const params = { ...submission, key: randomUUID(), env: clientEnvironment() };
+  const { plan, notices } = await withProgress('Starting the plan', () => desk.link.request('belay/submit', params));
+  // Without buttons, this notification goes away by itself and stays folded to one line.
+  notify('info', [`Started ${quoted(plan)}.`, ...notices].join(' '));
+  await vscode.commands.executeCommand(VIEW_OFFERS.page.command, { target: { plan } });
+  await desk.tree.reveal(plan.id, { focus: false });
+}

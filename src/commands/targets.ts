@@ -1,0 +1,82 @@
+import * as vscode from 'vscode';
+import type { ActionName } from '../../sidecar/protocol/states';
+import type { PlanSummary } from '../../sidecar/protocol/views';
+import type { Target } from '../belay';
+import { planIcon, themeIcon } from '../icons';
+import { notify } from '../notify';
+import { ACTION_OFFERS, type Offer } from '../offers';
+import { inert } from '../text';
+import { joined, summaryLine } from '../wording';
+import type { Aimed, Desk } from './command';
+
+/** Which plans a command applies to, and how its quick pick reads. */
+export interface Scope {
+  offer: Offer;
+  applies(plan: PlanSummary): boolean;
+}
+
+export function plansThatCan(action: ActionName, offer = ACTION_OFFERS[action]): Scope {
+  return { offer, applies: (plan) => plan.actions.includes(action) };
+}
+
+export function anyPlan(offer: Offer): Scope {
+  return { offer, applies: () => true };
+}
+
+function isAimed(value: unknown): value is Aimed {
+  return (value as Partial<Aimed> | null | undefined)?.target !== undefined;
+}
+
+/** The plans in view, as the engine has them now. */
+export async function currentPlans({ link, plans }: Desk): Promise<PlanSummary[]> {
+  await link.reach();
+  await plans.loaded();
+  return plans.shown();
+}
+
+export function planItem(plan: PlanSummary): vscode.QuickPickItem & { plan: PlanSummary } {
+  return {
+    plan,
+    label: inert(plan.title, 200),
+    description: inert(joined([summaryLine(plan, Date.now()), plan.id])),
+    detail: plan.reason ? inert(plan.reason.message) : undefined,
+    iconPath: themeIcon(planIcon(plan)),
+  };
+}
+
+async function pickPlan(desk: Desk, scope: Scope): Promise<Target | undefined> {
+  const title = scope.offer.label.replace(/…$/, '');
+  const candidates = (await currentPlans(desk)).filter((plan) => scope.applies(plan));
+  if (candidates.length === 0) return void notify('info', `“${title}” applies to no plan here right now.`);
+  const options = { title, placeHolder: scope.offer.effect, matchOnDescription: true };
+  const picked = await vscode.window.showQuickPick(candidates.map(planItem), options);
+  return picked && { plan: picked.plan };
+}
+
+/** The plan that a command was aimed at: by a row or button, by its id, by the editor's tab, or else by asking. */
+export async function chooseTarget(desk: Desk, given: unknown, scope: Scope): Promise<Target | undefined> {
+  if (isAimed(given)) return given.target;
+  if (typeof given === 'string') return { plan: await desk.link.request('belay/get', { id: given }) };
+  const inTab = given instanceof vscode.Uri ? (desk.strategies.targetOf(given) ?? desk.changes.active()) : undefined;
+  return inTab ?? pickPlan(desk, scope);
+}
+
+/** The same, for a command that takes every selected row that it applies to. */
+export async function chooseTargets(desk: Desk, given: unknown, selected: unknown, scope: Scope): Promise<Target[]> {
+  const rows = Array.isArray(selected) && selected.includes(given) ? selected.filter(isAimed) : [];
+  const several = new Map(rows.map(({ target }) => [target.plan.id, target]));
+  if (several.size > 1) return [...several.values()].filter(({ plan }) => scope.applies(plan));
+  const one = await chooseTarget(desk, given, scope);
+  return one ? [one] : [];
+}
+
+/** Makes a command out of what to do with one plan. */
+export function onPlan(
+  scope: Scope,
+  run: (desk: Desk, target: Target) => unknown,
+): (desk: Desk, given: unknown) => Promise<void> {
+  return async (desk, given) => {
+    const target = await chooseTarget(desk, given, scope);
+    if (target) await run(desk, target);
+  };
+}

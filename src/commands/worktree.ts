@@ -1,0 +1,53 @@
+import fs from 'node:fs';
+import * as vscode from 'vscode';
+import { BelayError } from '../../sidecar/protocol/errors';
+import type { PlanSummary } from '../../sidecar/protocol/views';
+import { act } from '../act';
+import type { Target } from '../belay';
+import { notify } from '../notify';
+import { ACTION_OFFERS, VIEW_OFFERS } from '../offers';
+import { inert, quoted } from '../text';
+import type { Commands, Desk } from './command';
+import { onPlan, plansThatCan, type Scope } from './targets';
+
+const WITH_WORKTREE: Scope = { offer: VIEW_OFFERS.worktree, applies: (plan) => plan.state !== 'applied' };
+
+function worktreeOf(plan: PlanSummary): vscode.Uri {
+  if (fs.existsSync(plan.worktree)) return vscode.Uri.file(plan.worktree);
+  const why =
+    plan.state === 'applied' ? 'It was removed when the plan was applied.' : 'It is made when the plan starts.';
+  throw new BelayError('not-found', `${quoted(plan)} has no worktree. ${why}`);
+}
+
+async function takeOver(desk: Desk, target: Target): Promise<void> {
+  const { plan, launch } = await act(desk, target.plan, { type: 'takeover' });
+  if (launch === null) return;
+  const terminal = vscode.window.createTerminal({
+    name: inert(`Take over: ${plan.title}`, 60),
+    iconPath: new vscode.ThemeIcon('person'),
+    shellPath: launch.command,
+    shellArgs: launch.args,
+    cwd: launch.cwd,
+    env: launch.env,
+    isTransient: true,
+  });
+  terminal.show();
+  const closing = vscode.window.onDidCloseTerminal((closed) => {
+    if (closed !== terminal) return;
+    closing.dispose();
+    const now = desk.plans.find(plan.id);
+    if (now?.reason?.code !== 'taken-over') return;
+    const resume = { ...ACTION_OFFERS.resume, args: [{ target: { plan: now } }] };
+    notify('info', `${quoted(now)} waits for you. Resume it to go on with your edits.`, resume);
+  });
+}
+
+export const worktreeCommands: Commands = {
+  'belay.takeOver': onPlan(plansThatCan('takeover'), takeOver),
+  'belay.openWorktree': onPlan(WITH_WORKTREE, (_, { plan }) =>
+    vscode.commands.executeCommand('vscode.openFolder', worktreeOf(plan), { forceNewWindow: true }),
+  ),
+  'belay.openTerminal': onPlan(WITH_WORKTREE, (_, { plan }) =>
+    vscode.window.createTerminal({ name: inert(plan.title, 60), cwd: worktreeOf(plan) }).show(),
+  ),
+};

@@ -1,0 +1,52 @@
+import * as vscode from 'vscode';
+import type { Outcome, ReasonCode, StepState } from '../sidecar/protocol/states';
+import type { PlanSummary } from '../sidecar/protocol/views';
+import { type Standing, standingOf } from './wording';
+
+/** A product icon's name, and a theme colour's. */
+export type Icon = readonly [name: string, colour?: string];
+
+const WARNING = 'list.warningForeground';
+const ERROR = 'list.errorForeground';
+const GOOD = 'testing.iconPassed';
+const ACTIVE = 'charts.blue';
+const FADED = 'descriptionForeground';
+
+const STANDINGS: Record<Standing, Icon> = {
+  stuck: ['warning', WARNING],
+  errored: ['error', ERROR],
+  stale: ['watch', WARNING],
+  review: ['debug-pause', ACTIVE],
+  processing: ['loading~spin', ACTIVE],
+  queued: ['clock', FADED],
+  cancelled: ['circle-slash', FADED],
+  applied: ['git-merge', 'charts.purple'],
+};
+
+const REVIEWS: Partial<Record<ReasonCode, Icon>> = {
+  'approve-strategy': ['checklist', ACTIVE],
+  'needs-input': ['question', ACTIVE],
+  'ready-to-apply': ['git-pull-request', GOOD],
+  'apply-blocked': ['git-pull-request-closed', WARNING],
+  'taken-over': ['person', ACTIVE],
+};
+
+export function planIcon(plan: PlanSummary): Icon {
+  return (plan.reason && REVIEWS[plan.reason.code]) ?? STANDINGS[standingOf(plan)];
+}
+
+export const WORK_ICONS: Record<StepState | Outcome, Icon> = {
+  pending: ['circle-large-outline', FADED],
+  running: STANDINGS.processing,
+  succeeded: ['pass', GOOD],
+  failed: STANDINGS.errored,
+  interrupted: STANDINGS.stuck,
+  lost: STANDINGS.stuck,
+  silent: STANDINGS.stuck,
+  'timed-out': STANDINGS.stuck,
+  cancelled: STANDINGS.cancelled,
+};
+
+export function themeIcon([name, colour]: Icon): vscode.ThemeIcon {
+  return new vscode.ThemeIcon(name, colour === undefined ? undefined : new vscode.ThemeColor(colour));
+}

@@ -1,0 +1,13 @@
+// What the plan page and the extension tell each other.
+
+import type { EventView, PlanView } from '../../sidecar/protocol/views';
+
+export type PageModel =
+  | { kind: 'plan'; id: string; plan: PlanView; events: EventView[]; current: boolean }
+  /** The plan cannot be shown: it is gone, or the engine is. */
+  | { kind: 'absent'; id: string; message: string; restart: boolean };
+
+export type PageRequest = { type: 'ready' } | { type: 'command'; command: string; step?: number; checkpoint?: string };
+
+export const RESTART_COMMAND = 'belay.restartEngine';
+export const HISTORY_COMMAND = 'belay.showHistory';

@@ -1,0 +1,79 @@
+import * as vscode from 'vscode';
+import type { PlanSummary } from '../sidecar/protocol/views';
+import type { Belay } from './belay';
+import { keepDrawn } from './drawing';
+import type { LinkState } from './engine/link';
+import { planIcon } from './icons';
+import { escaped } from './text';
+import { isFinished, isTroubled, joined, reasonWords, standingOf } from './wording';
+
+const LISTED = 10;
+
+interface Look {
+  text: string;
+  /** Markdown. */
+  tooltip: string;
+  command: string;
+  warn: boolean;
+}
+
+function countedAs(plan: PlanSummary): string {
+  if (plan.state === 'review') return plan.reason?.code === 'ready-to-apply' ? 'ready' : 'waiting';
+  return plan.state === 'processing' && !plan.stale ? 'running' : standingOf(plan);
+}
+
+function listed(plan: PlanSummary): string {
+  const why = plan.reason ? reasonWords(plan.reason.code) : plan.activity?.label;
+  const icon = planIcon(plan)[0].replace('loading~spin', 'play-circle');
+  return `$(${icon}) **${escaped(plan.title, 60)}** ${escaped(joined([standingOf(plan), why]), 80)}`;
+}
+
+/** Null when there is nothing to say. `plans` are the unfinished ones, the most urgent first. */
+function lookOf(link: LinkState, plans: PlanSummary[], problems: string[]): Look | null {
+  const down = { command: 'belay.restartEngine', warn: true };
+  if (link.kind === 'unreachable') {
+    const tooltip = `${escaped(link.message)}\n\nClick to restart the engine. Running steps are not disturbed.`;
+    return { ...down, text: '$(debug-disconnect) Belay: engine unreachable', tooltip };
+  }
+  if (link.kind === 'stopped') {
+    const tooltip = 'The engine was stopped, so no new step starts.\n\nClick to restart it.';
+    return { ...down, text: '$(debug-disconnect) Belay: engine stopped', tooltip };
+  }
+  const command = 'belay.showPlans';
+  if (plans.length === 0) return null;
+  if (link.kind !== 'connected') {
+    return { text: '$(sync~spin) Belay: reconnecting', tooltip: 'Reconnecting to the engine.', command, warn: false };
+  }
+  const counts = new Map<string, number>();
+  for (const word of plans.map(countedAs)) counts.set(word, (counts.get(word) ?? 0) + 1);
+  const warn = plans.some(isTroubled);
+  const icon = warn ? 'warning' : counts.has('running') ? 'sync~spin' : 'checklist';
+  const rest = plans.length > LISTED ? [`and ${plans.length - LISTED} more`] : [];
+  return {
+    text: `$(${icon}) Belay: ${[...counts].map(([word, count]) => `${count} ${word}`).join(', ')}`,
+    tooltip: [...problems.map((text) => escaped(text)), ...plans.slice(0, LISTED).map(listed), ...rest].join('\n\n'),
+    command,
+    warn,
+  };
+}
+
+export function showStatus(belay: Belay): vscode.Disposable {
+  const { link, plans } = belay;
+  const item = vscode.window.createStatusBarItem('belay.status', vscode.StatusBarAlignment.Left, 0);
+  item.name = 'Belay';
+  let drawn = '';
+  const drawing = keepDrawn(belay, () => {
+    const unfinished = plans.shown().filter((plan) => !isFinished(plan));
+    const look = lookOf(link.state(), unfinished, plans.engine()?.problems ?? []);
+    if (JSON.stringify(look) === drawn) return;
+    drawn = JSON.stringify(look);
+    if (look === null) return item.hide();
+    item.text = look.text;
+    item.tooltip = new vscode.MarkdownString(look.tooltip, true);
+    item.command = look.command;
+    item.backgroundColor = look.warn ? new vscode.ThemeColor('statusBarItem.warningBackground') : undefined;
+    item.accessibilityInformation = { label: look.text.replace(/^\S+ /, ''), role: 'button' };
+    item.show();
+  });
+  return vscode.Disposable.from(drawing, item);
+}

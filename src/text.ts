@@ -1,0 +1,29 @@
+// Titles and messages come from users and agents, and the editor finds markup in most strings that it is given.
+
+import { oneLine, truncate } from '../sidecar/protocol/format';
+import { plainText } from '../sidecar/protocol/terminal-text';
+import type { PlanSummary } from '../sidecar/protocol/views';
+
+const ZERO_WIDTH_SPACE = '\u200b';
+
+/** For tree rows, which take no markup: one line, with control characters made visible. */
+export function line(text: string, most = 200): string {
+  return plainText(oneLine(text, most));
+}
+
+/** For notifications, quick picks and tabs, which would turn `$(icon)` into an icon and `[a](command:b)` into a link. */
+export function inert(text: string, most = 600): string {
+  return line(text, most).replace(/([$\]])\(/g, `$1${ZERO_WIDTH_SPACE}(`);
+}
+
+/** Markdown that reads exactly as the text does. */
+export function escaped(text: string, most = 600): string {
+  return truncate(text.trim(), most)
+    .split('\n')
+    .map((row) => inert(row, most).replace(/[!-/:-@[-`{-~]/g, '\\$&'))
+    .join('  \n');
+}
+
+export function quoted(plan: Pick<PlanSummary, 'title'>): string {
+  return `“${oneLine(plan.title, 60)}”`;
+}

@@ -1,0 +1,58 @@
+import { plainText } from '../../sidecar/protocol/terminal-text';
+import type { Offer } from '../offers';
+
+export type Child = Node | string | null | undefined | false;
+type Attributes = Record<string, string | number | undefined>;
+
+/** The only way that the page makes elements. A string always becomes a text node, never markup. */
+export function h(selector: string, attributes: Attributes = {}, ...children: Child[]): HTMLElement {
+  const [tag = 'div', ...classes] = selector.split('.');
+  const element = document.createElement(tag);
+  element.classList.add(...classes);
+  for (const [name, value] of Object.entries(attributes)) {
+    if (value === undefined) continue;
+    // The content security policy forbids the style attribute, but not this.
+    if (name.startsWith('--')) element.style.setProperty(name, String(value));
+    else element.setAttribute(name, plainText(String(value)));
+  }
+  for (const child of children) if (child) element.append(typeof child === 'string' ? plainText(child) : child);
+  return element;
+}
+
+export function button(kind: 'primary' | 'secondary' | 'link', offer: Offer, extra: Attributes = {}): HTMLElement {
+  return h(`button.${kind}`, { 'data-command': offer.command, title: offer.effect, ...extra }, offer.label);
+}
+
+export function section(title: string, ...children: Child[]): HTMLElement {
+  return h('section', { 'aria-label': title }, h('h2', {}, title), ...children);
+}
+
+/** A button that changes its meaning is replaced, so that neither the focus nor a click carries over to it. */
+function isSameKind(old: Node, fresh: Node): boolean {
+  const meaning = (node: Node): string | undefined => (node instanceof HTMLElement ? node.dataset.command : undefined);
+  return old.nodeName === fresh.nodeName && meaning(old) === meaning(fresh);
+}
+
+/** Changes only what differs, which keeps the focus, the selection, the scroll position and what is unfolded. */
+export function patch(old: Node, fresh: Node): void {
+  if (!(old instanceof HTMLElement && fresh instanceof HTMLElement)) {
+    if (old.nodeValue !== fresh.nodeValue) old.nodeValue = fresh.nodeValue;
+    return;
+  }
+  for (const name of new Set([...old.getAttributeNames(), ...fresh.getAttributeNames()])) {
+    const value = fresh.getAttribute(name);
+    if (name === 'open' || value === old.getAttribute(name)) continue;
+    if (name === 'style') old.style.cssText = fresh.style.cssText;
+    else if (value === null) old.removeAttribute(name);
+    else old.setAttribute(name, value);
+  }
+  const before = [...old.childNodes];
+  const after = [...fresh.childNodes];
+  after.forEach((child, index) => {
+    const existing = before[index];
+    if (!existing) old.append(child);
+    else if (isSameKind(existing, child)) patch(existing, child);
+    else existing.replaceWith(child);
+  });
+  for (const extra of before.slice(after.length)) extra.remove();
+}

@@ -1,0 +1,93 @@
+import { formatDuration } from '../../sidecar/protocol/format';
+import type { AttemptView, PlanView } from '../../sidecar/protocol/views';
+import { joined, OUTCOMES } from '../wording';
+import { h, section } from './dom';
+import { type Layout, layOut, type Span } from './timeline-layout';
+
+/** Each look has a sign or a pattern as well as a colour. */
+const LOOKS = {
+  succeeded: 'succeeded',
+  running: 'running',
+  interrupted: 'interrupted',
+  failed: 'failed',
+  cancelled: 'cancelled',
+  recovery: 'recovered by Belay',
+  wait: 'waiting',
+  checkpoint: 'checkpoint',
+};
+type Look = keyof typeof LOOKS;
+
+export function clock(time: number | string): string {
+  const date = new Date(time);
+  const today = date.toDateString() === new Date().toDateString();
+  return date.toLocaleString(undefined, { timeStyle: 'medium', dateStyle: today ? undefined : 'medium' });
+}
+
+export function lookOf({ outcome }: AttemptView): Look {
+  if (outcome === 'lost' || outcome === 'silent' || outcome === 'timed-out') return 'interrupted';
+  return outcome ?? 'running';
+}
+
+function position({ from, to }: Pick<Span, 'from' | 'to'>): Record<string, string> {
+  return { '--from': from.toFixed(5), '--to': to.toFixed(5) };
+}
+
+function bar(span: Span & { attempt: AttemptView }): HTMLElement {
+  const { label, outcome, recovery, message } = span.attempt;
+  const took = formatDuration(span.ms);
+  const words = joined([label, outcome ? OUTCOMES[outcome] : 'running', took, recovery && LOOKS.recovery, message]);
+  return h(
+    `span.bar.${lookOf(span.attempt)}${recovery ? '.recovery' : ''}`,
+    { ...position(span), role: 'img', 'aria-label': words, title: words },
+    h('span.length', {}, took),
+  );
+}
+
+function wait(span: Layout['waits'][number]): HTMLElement {
+  const words = `${span.ongoing ? 'waiting for' : 'waited'} ${formatDuration(span.ms)}`;
+  return h(
+    'span.wait',
+    { ...position(span), role: 'img', 'aria-label': words, title: words },
+    h('span.length', {}, formatDuration(span.ms)),
+  );
+}
+
+function mark({ at, checkpoint }: Layout['checkpoints'][number]): HTMLElement {
+  const words = joined([`checkpoint ${checkpoint.id}`, checkpoint.label, checkpoint.superseded && 'superseded']);
+  const attributes = { ...position({ from: at, to: at }), role: 'img', 'aria-label': words, title: words };
+  return h(`span.checkpoint${checkpoint.superseded ? '.superseded' : ''}`, attributes);
+}
+
+function lane(name: string, marks: HTMLElement[]): HTMLElement {
+  const track = h('span.track');
+  for (const each of marks) track.append(each);
+  return h('div.lane', { role: 'listitem' }, h('span.name', { title: name }, name), track);
+}
+
+function legend({ lanes, waits, checkpoints }: Layout): HTMLElement {
+  const attempts = lanes.flatMap(({ bars }) => bars.map(({ attempt }) => attempt));
+  const used = new Set<string>(attempts.map(lookOf));
+  if (attempts.some(({ recovery }) => recovery)) used.add('recovery');
+  if (waits.length > 0) used.add('wait');
+  if (checkpoints.length > 0) used.add('checkpoint');
+  const keys = Object.entries(LOOKS).filter(([look]) => used.has(look));
+  return h(
+    'div.legend',
+    { 'aria-hidden': 'true' },
+    ...keys.map(([look, words]) => h('span', {}, h(`span.key.${look}`), words)),
+    h('span.scale', {}, 'Long stretches are drawn shorter.'),
+  );
+}
+
+export function timeline(plan: PlanView, now: number): HTMLElement {
+  const layout = layOut(plan, now);
+  if (plan.attempts.length === 0) return section('Timeline', h('p.faded', {}, 'Nothing has run yet.'));
+  const lanes = layout.lanes.map(({ name, bars }) => lane(name, bars.map(bar)));
+  if (layout.checkpoints.length > 0) lanes.push(lane('Checkpoints', layout.checkpoints.map(mark)));
+  return section(
+    'Timeline',
+    h('div.timeline', {}, h('div.waits', {}, ...layout.waits.map(wait)), h('div', { role: 'list' }, ...lanes)),
+    h('div.axis', {}, h('span', {}, clock(layout.startMs)), h('span', {}, clock(layout.endMs))),
+    legend(layout),
+  );
+}

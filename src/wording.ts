@@ -1,0 +1,126 @@
+// How a plan reads. The plan page's script shares this file, so it imports neither `vscode` nor Node.
+
+import { formatDuration, formatSpend } from '../sidecar/protocol/format';
+import type { Outcome, ReasonCode } from '../sidecar/protocol/states';
+import type { PlanSummary } from '../sidecar/protocol/views';
+
+/** A state as the user meets it: a stale plan is `processing` to the engine, but needs a look. */
+export type Standing = PlanSummary['state'] | 'stale';
+
+export function standingOf(plan: PlanSummary): Standing {
+  return plan.stale ? 'stale' : plan.state;
+}
+
+export function isFinished(plan: PlanSummary): boolean {
+  return plan.state === 'applied' || plan.state === 'cancelled';
+}
+
+export function isTroubled(plan: PlanSummary): boolean {
+  return plan.stale || plan.state === 'stuck' || plan.state === 'errored';
+}
+
+export function needsUser(plan: PlanSummary): boolean {
+  return isTroubled(plan) || plan.state === 'review';
+}
+
+const RANKS: Record<Standing, number> = {
+  stuck: 0,
+  errored: 1,
+  stale: 2,
+  review: 3,
+  processing: 4,
+  queued: 5,
+  cancelled: 6,
+  applied: 6,
+};
+
+/** Unfinished plans keep the order in which they came, so that rows do not jump. History is newest first. */
+export function byUrgency(a: PlanSummary, b: PlanSummary): number {
+  const [left, right] = isFinished(a) ? [b.since, a.since] : [a.createdAt, b.createdAt];
+  return RANKS[standingOf(a)] - RANKS[standingOf(b)] || Number(left > right) - Number(left < right);
+}
+
+const REASONS: Partial<Record<ReasonCode, string>> = {
+  'approve-strategy': 'strategy to approve',
+  'needs-input': 'has a question',
+  'no-output': 'agent went silent',
+  timeout: 'timed out',
+  'plan-cap': 'spend cap reached',
+  'daily-cap': 'daily cap reached',
+  'by-user': 'work kept',
+};
+
+/** A few words. The reason's own message has the rest. */
+export function reasonWords(code: ReasonCode): string {
+  return REASONS[code] ?? code.replaceAll('-', ' ');
+}
+
+export const OUTCOMES: Record<Outcome, string> = {
+  succeeded: 'succeeded',
+  failed: 'failed',
+  lost: 'worker lost',
+  silent: 'went silent',
+  'timed-out': 'timed out',
+  cancelled: 'cancelled',
+};
+
+/** Rounded down, more so as it grows: a row that is drawn again every second loses its hover and its clicks. */
+export function roughly(ms: number): string {
+  const unit = ms < 60_000 ? 5000 : 60_000;
+  return ms < 1000 ? '0s' : formatDuration(ms < 5000 ? ms : ms - (ms % unit));
+}
+
+export function elapsed(since: string, now: number): string {
+  return roughly(now - Date.parse(since));
+}
+
+export function ago(at: string, now: number): string {
+  return now - Date.parse(at) < 60_000 ? 'just now' : `${elapsed(at, now)} ago`;
+}
+
+export function spendWords({ spend }: PlanSummary): string | null {
+  return spend.usd > 0 || !spend.complete ? formatSpend(spend) : null;
+}
+
+export function phaseWords({ phase, progress }: PlanSummary): string {
+  return phase === 'execute' && progress.total > 0 ? `${phase} ${progress.done}/${progress.total}` : phase;
+}
+
+/** For a stale plan: how long it has been quiet, and when Belay acts. */
+export function quietWords({ quiet }: PlanSummary, now: number): [string, string] | null {
+  if (quiet === null) return null;
+  const leftMs = Date.parse(quiet.stepsInAt) - now;
+  const when = leftMs < 5000 ? 'shortly' : `after ${roughly(leftMs)} more`;
+  return [`quiet for ${elapsed(quiet.since, now)}`, `Belay steps in ${when}`];
+}
+
+function situation(plan: PlanSummary, now: number): (string | null)[] {
+  const { activity, reason, since } = plan;
+  const quiet = quietWords(plan, now);
+  if (quiet) return [...quiet, activity?.label ?? null];
+  if (plan.state === 'processing') return [activity?.label ?? null, elapsed(activity?.since ?? since, now)];
+  if (plan.state === 'queued') return [reason?.message.replace(/\.$/, '') ?? null];
+  return [reason && reasonWords(reason.code), ago(since, now)];
+}
+
+export function joined(parts: (string | null | undefined | false)[]): string {
+  return parts.filter(Boolean).join(' · ');
+}
+
+/** One line, the most telling part first, since a narrow view cuts off the end. */
+export function summaryLine(plan: PlanSummary, now: number): string {
+  return joined([standingOf(plan), ...situation(plan, now), spendWords(plan), !isFinished(plan) && phaseWords(plan)]);
+}
+
+/** In full sentences: why the plan is where it is, or what it is doing. */
+export function explanation(plan: PlanSummary, now: number): string | null {
+  const quiet = quietWords(plan, now);
+  if (quiet) {
+    const what = plan.reason?.code === 'unresponsive' ? 'Its worker does not answer, and has' : 'It has';
+    return `${what} been ${quiet[0]}${plan.activity ? ` in ${plan.activity.label}` : ''}. ${quiet[1]}.`;
+  }
+  if (plan.reason || !plan.activity) return plan.reason?.message ?? null;
+  const { label, since, detail, detailSince } = plan.activity;
+  const doing = detail && ` Now: ${detail}${detailSince ? ` (${elapsed(detailSince, now)})` : ''}`;
+  return `Working on ${label} for ${elapsed(since, now)}.${doing ?? ''}`;
+}
