@@ -67,6 +67,6 @@ export interface ApplyRequest {
 
 export type ApplyResult =
   /** `commit` is null when there was nothing to commit. */
-  | { kind: 'applied'; commit: string | null; branch: string | null }
+  | { kind: 'applied'; commit: string | null; branch: string | null; warnings?: string[] }
   /** Nothing of the user's was changed. The message names the files and the way out. */
   | { kind: 'blocked'; message: string };

@@ -1,0 +1,62 @@
+// Files that git does not ignore, and that are not the plan's work either.
+
+import { createHash } from 'node:crypto';
+import fs from 'node:fs';
+import { readText, writeAtomically } from '../system/files';
+import { fileAt, foldersAbove, statAt, type Name } from './names';
+import { stateFile } from './places';
+import type { Entry } from './trees';
+import type { Workspace } from './types';
+
+/** A tracked file that `setup` changed. While it is as setup left it, checkpoints hold `entry` instead. */
+export interface SetupEdit {
+  name: Name;
+  entry: Entry;
+  fingerprint: string;
+}
+
+export interface KeptOut {
+  /** Files and whole folders that `copy` and `setup` made. */
+  made: Name[];
+  edits: SetupEdit[];
+  /** Files that were ignored until a restore took their rule away. Each stays out until it is written again. */
+  leftovers: [Name, stamp: string][];
+}
+
+export const NOTHING_KEPT_OUT: KeptOut = { made: [], edits: [], leftovers: [] };
+
+export function readKeptOut(ws: Workspace): KeptOut {
+  const text = readText(stateFile(ws, 'keptOut'));
+  return text === null ? NOTHING_KEPT_OUT : (JSON.parse(text) as KeptOut);
+}
+
+export function updateKeptOut(ws: Workspace, change: Partial<KeptOut>): void {
+  writeAtomically(stateFile(ws, 'keptOut'), JSON.stringify({ ...readKeptOut(ws), ...change }));
+}
+
+export function keepOut(ws: Workspace, names: Name[]): void {
+  if (names.length > 0) updateKeptOut(ws, { made: [...new Set([...readKeptOut(ws).made, ...names])] });
+}
+
+export function stampOf(top: string, name: Name): string {
+  const found = statAt(top, name);
+  return found ? `${found.size} ${found.mtimeMs}` : '';
+}
+
+/** A digest of a plain file's content; `none` for anything else. */
+export function fingerprintOf(top: string, name: Name): string {
+  if (!statAt(top, name)?.isFile()) return 'none';
+  return createHash('sha256')
+    .update(fs.readFileSync(fileAt(top, name)))
+    .digest('hex');
+}
+
+/** A test for whether an untracked name is kept out. */
+export function keptOutTest(top: string, keptOut: KeptOut): (name: Name) => boolean {
+  const made = new Set(keptOut.made);
+  const leftovers = new Map(keptOut.leftovers);
+  return (name) =>
+    made.has(name) ||
+    (made.size > 0 && foldersAbove(name).some((folder) => made.has(folder))) ||
+    (leftovers.has(name) && leftovers.get(name) === stampOf(top, name));
+}

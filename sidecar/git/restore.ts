@@ -1,0 +1,135 @@
+import fs from 'node:fs';
+import path from 'node:path';
+import { loadKeptIndex, writeMark } from './kept-index';
+import { fingerprintOf, readKeptOut, stampOf, updateKeptOut } from './kept-out';
+import { headAt, requireSound } from './link';
+import {
+  fileAt,
+  gitRecords,
+  isIgnoreFile,
+  joinRecords,
+  showNames,
+  statAt,
+  textOf,
+  withoutSlash,
+  type Name,
+} from './names';
+import { adminDir, inKeptIndex, inWorktree, remove, withIndex, withSpareIndex } from './places';
+import { rebuildOwnIndex } from './repair';
+import { git, gitFailure, gitText, treeOf, withConfig } from './run';
+import { setupVersionFile } from './setup';
+import { listWorkingTree } from './stage';
+import { moveSubmodule } from './submodules';
+import { isSubmodule, objectOf, obstructed, rawDiff, setEntries, treeChanges, type TreeChange } from './trees';
+import type { GitContext, Workspace } from './types';
+
+export { repairWorktree } from './repair';
+
+/** What git leaves in a worktree's admin folder while an operation is half done. */
+const HALF_DONE =
+  /^(?:MERGE_|BISECT_|REBASE_HEAD|CHERRY_PICK_HEAD|REVERT_HEAD|AUTO_MERGE|SQUASH_MSG|rebase-|sequencer)/;
+
+/** The tree of `target`, except for the changes that must not be made. */
+function treeWithout(ctx: GitContext, ws: Workspace, target: string, skipped: TreeChange[]): Promise<string> {
+  return withSpareIndex(ws.stateDir, async (file) => {
+    const place = withIndex(inWorktree(ws), file);
+    await git(ctx, place, ['read-tree', target]);
+    await setEntries(
+      ctx,
+      place,
+      skipped.map(({ name, before }) => [name, before]),
+    );
+    return gitText(ctx, place, ['write-tree']);
+  });
+}
+
+/** Notes every ignored file before the ignore rules change, so that none can pass for the plan's work afterwards. */
+async function noteIgnored(ctx: GitContext, ws: Workspace): Promise<void> {
+  const ignored = await gitRecords(ctx, inKeptIndex(ws), ['ls-files', '-z', '-o', '-i', '--exclude-standard']);
+  const stamped = ignored.map(withoutSlash).map((name): [Name, string] => [name, stampOf(ws.worktree, name)]);
+  updateKeptOut(ws, { leftovers: [...new Map([...readKeptOut(ws).leftovers, ...stamped])] });
+}
+
+async function forgetStillIgnored(ctx: GitContext, ws: Workspace): Promise<void> {
+  const exposed = new Set((await listWorkingTree(ctx, inKeptIndex(ws))).untracked.map(withoutSlash));
+  updateKeptOut(ws, { leftovers: readKeptOut(ws).leftovers.filter(([name]) => exposed.has(name)) });
+}
+
+/** Git will not replace a file that differs from the index, as one that setup changed does. */
+async function undoSetupEdits(ctx: GitContext, ws: Workspace, changes: TreeChange[]): Promise<void> {
+  const changing = new Set(changes.map(({ name }) => name));
+  const names = readKeptOut(ws)
+    .edits.filter(
+      ({ name, fingerprint }) =>
+        changing.has(name) && statAt(ws.worktree, name)?.isFile() && fingerprintOf(ws.worktree, name) === fingerprint,
+    )
+    .map(({ name }) => name);
+  if (names.length === 0) return;
+  await git(ctx, inKeptIndex(ws), ['checkout-index', '-f', '-u', '-z', '--stdin'], { input: joinRecords(names) });
+}
+
+async function redoSetupEdits(ctx: GitContext, ws: Workspace): Promise<void> {
+  const { edits } = readKeptOut(ws);
+  if (edits.length === 0) return;
+  const place = inKeptIndex(ws);
+  const entries = new Set(await gitRecords(ctx, place, ['ls-files', '-z', '-s']));
+  const differing = new Set((await rawDiff(ctx, place, 'diff-files', [])).map(({ name }) => name));
+  for (const edit of edits) {
+    if (differing.has(edit.name) || !entries.has(`${edit.entry} 0\t${edit.name}`)) continue;
+    remove(fileAt(ws.worktree, edit.name));
+    if (edit.fingerprint !== 'none') fs.copyFileSync(setupVersionFile(ws, edit), fileAt(ws.worktree, edit.name));
+  }
+}
+
+/** Detaches HEAD where it was at the checkpoint. A branch that a step checked out stays where it is. */
+async function restoreHead(ctx: GitContext, ws: Workspace, target: string): Promise<void> {
+  const admin = adminDir(ws);
+  for (const name of fs.readdirSync(admin)) if (HALF_DONE.test(name)) remove(path.join(admin, name));
+  const head = await headAt(ctx, ws, target);
+  await git(ctx, inWorktree(ws), ['update-ref', '--no-deref', '-m', 'belay: restore', 'HEAD', head]);
+  await rebuildOwnIndex(ctx, ws, head);
+}
+
+/** Takes the worktree's files from checkpoint `saved`, which must hold them as they are now, to `target`. */
+export async function restoreCheckpoint(
+  ctx: GitContext,
+  ws: Workspace,
+  saved: string,
+  target: string,
+): Promise<{ warnings: string[] }> {
+  requireSound(ws);
+  const place = withConfig(inKeptIndex(ws), 'checkout.workers=0');
+  const { unheld } = await loadKeptIndex(ctx, ws, saved);
+  const changes = await treeChanges(ctx, place, saved, target);
+  const skipped = obstructed(ws.worktree, changes);
+  const tree = await (skipped.length > 0 ? treeWithout(ctx, ws, target, skipped) : treeOf(ctx, place, target));
+  const rulesChange = changes.some(({ name }) => isIgnoreFile(name));
+
+  if (rulesChange) await noteIgnored(ctx, ws);
+  if (changes.length > 0) {
+    await undoSetupEdits(ctx, ws, changes);
+    await git(ctx, place, ['update-index', '-q', '--refresh']);
+    // A two-way merge refuses, before it writes anything, to replace a file that was edited after `saved`.
+    const ran = await git(ctx, place, ['read-tree', '-m', '-u', '-v', saved, tree], { show: true });
+    if (/unable to unlink/.test(ran.stderr)) throw gitFailure('read-tree', ran);
+  }
+  await redoSetupEdits(ctx, ws);
+  if (rulesChange) await forgetStillIgnored(ctx, ws);
+
+  const warnings: string[] = [];
+  if (skipped.length > 0) {
+    const names = showNames(skipped.map(({ name }) => name));
+    warnings.push(`Not restored, because something that no checkpoint holds is in the way: ${names}.`);
+  }
+  for (const { name, after } of changes) {
+    if (isSubmodule(after) && !(await moveSubmodule(ctx, ws.worktree, name, objectOf(after)))) {
+      warnings.push(`Submodule ${textOf(name)} could not be taken back to ${objectOf(after)}. Check that out by hand.`);
+    }
+  }
+  if (unheld.length > 0) warnings.push(`Left in place, because no checkpoint holds it: ${showNames(unheld)}.`);
+
+  await restoreHead(ctx, ws, target);
+  // A mark that names no commit makes the next checkpoint load the index afresh.
+  writeMark(ws, skipped.length > 0 ? tree : target, tree, unheld);
+  return { warnings };
+}

@@ -1,0 +1,138 @@
+// An apply merges and commits in a throwaway worktree, so that neither a conflict nor a hook can touch the user's
+// checkout or the plan's files. It has no files until a hook needs them.
+
+import fs from 'node:fs';
+import path from 'node:path';
+import { removeFolder } from './folders';
+import { addWorktree, removeAdmin, worktreeIsSound } from './link';
+import {
+  fileAt,
+  gitRecords,
+  makeFoldersAbove,
+  namesIn,
+  nonFolderAbove,
+  statAt,
+  withoutSlash,
+  type Name,
+} from './names';
+import { adminDir, inCheckout, inLinked, inRepository, inWorktree, stateFile, statOf } from './places';
+import { causeOf, git, gitFailure, gitText, withConfig, withEnv, type Place } from './run';
+import { BELAY_IDENTITY, privateCommit } from './trees';
+import type { GitContext, Workspace } from './types';
+
+export type Merge = { kind: 'merged'; tree: string } | { kind: 'conflict'; names: Name[] };
+export type Commit = { kind: 'made'; commit: string; warnings: string[] } | { kind: 'refused'; cause: string };
+
+const COMMIT_HOOKS = ['pre-commit', 'prepare-commit-msg', 'commit-msg', 'post-commit'];
+
+function scratchAdmin(ws: Workspace): string {
+  return `${adminDir(ws)}-apply`;
+}
+
+async function freshScratch(ctx: GitContext, ws: Workspace, head: string): Promise<Place> {
+  return inLinked(scratchAdmin(ws), await addWorktree(ctx, ws, scratchAdmin(ws), stateFile(ws, 'scratch'), head));
+}
+
+export async function removeScratch(ws: Workspace): Promise<void> {
+  await removeAdmin(scratchAdmin(ws));
+  await removeFolder(stateFile(ws, 'scratch'));
+}
+
+/** Makes the change from `base` to `result` on top of commit `onto`. The three need share no history. */
+export async function mergeChange(
+  ctx: GitContext,
+  ws: Workspace,
+  base: string,
+  result: string,
+  onto: string,
+): Promise<Merge> {
+  const scratch = withConfig(withEnv(await freshScratch(ctx, ws, onto), BELAY_IDENTITY), 'rerere.enabled=false');
+  const before = await privateCommit(ctx, scratch, `${base}^{tree}`, onto, 'Before the plan\n');
+  const change = await privateCommit(ctx, scratch, `${result}^{tree}`, before, 'The plan\n');
+  await git(ctx, scratch, ['read-tree', onto]);
+  const ran = await git(ctx, scratch, ['cherry-pick', '--no-commit', change], { allow: [1] });
+  if (ran.code === 0) return { kind: 'merged', tree: await gitText(ctx, scratch, ['write-tree']) };
+  const names = await unmergedNames(ctx, scratch);
+  if (names.length === 0) throw gitFailure('cherry-pick', ran);
+  return { kind: 'conflict', names };
+}
+
+export async function unmergedNames(ctx: GitContext, place: Place): Promise<Name[]> {
+  const records = await gitRecords(ctx, place, ['ls-files', '-z', '--unmerged']);
+  return [...new Set(records.map((record) => record.slice(record.indexOf('\t') + 1)))];
+}
+
+/** Hooks need installed tools, so the ignored files of `from` are linked in where the scratch worktree lacks them. */
+async function lendIgnored(ctx: GitContext, from: Place, top: string): Promise<void> {
+  const ignored = await gitRecords(ctx, from, ['ls-files', '-z', '-o', '-i', '--directory', '--exclude-standard']);
+  for (const entry of ignored) {
+    if (statAt(top, withoutSlash(entry)) !== null) continue;
+    // A folder stays a real one, since a rule such as "node_modules/" would not ignore a link.
+    for (const name of entry.endsWith('/') ? namesIn(from.cwd, withoutSlash(entry)) : [entry]) {
+      if (nonFolderAbove(top, name) !== undefined) continue;
+      makeFoldersAbove(top, name);
+      const type = statAt(from.cwd, name)?.isDirectory() ? 'junction' : 'file';
+      if (type === 'file' && process.platform === 'win32') fs.copyFileSync(fileAt(from.cwd, name), fileAt(top, name));
+      else fs.symlinkSync(fileAt(from.cwd, name), fileAt(top, name), type);
+    }
+  }
+}
+
+/** The author and committer that a commit in the checkout would have; null when git has none to give. */
+async function identityIn(ctx: GitContext, place: Place): Promise<Record<string, string> | null> {
+  const env: Record<string, string> = {};
+  for (const role of ['AUTHOR', 'COMMITTER']) {
+    const said = await gitText(ctx, place, ['var', `GIT_${role}_IDENT`], { allow: [128] });
+    const [, name, email = ''] = /^(.*) <(.*)> /.exec(said) ?? [];
+    if (name === undefined) return null;
+    Object.assign(env, { [`GIT_${role}_NAME`]: name, [`GIT_${role}_EMAIL`]: email });
+  }
+  return env;
+}
+
+/** Commits `tree` on `parent` as `git commit` in the user's checkout would: their identity, signing and hooks. */
+export async function commitAsUser(
+  ctx: GitContext,
+  ws: Workspace,
+  tree: string,
+  parent: string,
+  message: string,
+): Promise<Commit> {
+  const checkout = statOf(path.join(ws.origin.repo, '.git')) ? inCheckout(ws.origin.repo) : inRepository(ws.origin);
+  const hooks = await hooksFolder(ctx, ws, checkout);
+  const identity = await identityIn(ctx, checkout);
+  const scratch = await freshScratch(ctx, ws, parent);
+  if (COMMIT_HOOKS.some((hook) => fs.existsSync(path.join(hooks, hook)))) {
+    await git(ctx, withConfig(scratch, 'checkout.workers=0'), ['read-tree', '--reset', '-u', '-v', tree], {
+      show: true,
+    });
+    if (worktreeIsSound(ws)) await lendIgnored(ctx, inWorktree(ws), scratch.cwd);
+  } else {
+    await git(ctx, scratch, ['read-tree', tree]);
+  }
+
+  // Git finds the scratch worktree by itself here, so that hooks see what they see in any other commit.
+  const place = withConfig(
+    withEnv({ cwd: scratch.cwd, config: scratch.config }, identity ?? BELAY_IDENTITY),
+    `core.hooksPath=${hooks}`,
+    'i18n.commitEncoding=UTF-8',
+  );
+  const args = ['commit', '--quiet', '--cleanup=whitespace', '--file=-'];
+  const ran = await git(ctx, place, args, { input: message, allow: 'any', show: true });
+  if (ran.code !== 0) return { kind: 'refused', cause: causeOf(ran) };
+  const warnings = identity
+    ? []
+    : [
+        'git has no user.name and user.email, so the commit was made as Belay. ' +
+          'Set them, and `git commit --amend --reset-author` makes it yours.',
+      ];
+  return { kind: 'made', commit: await gitText(ctx, scratch, ['rev-parse', 'HEAD']), warnings };
+}
+
+/** A relative hooks path counts from the checkout, where tools such as husky generate it. */
+async function hooksFolder(ctx: GitContext, ws: Workspace, checkout: Place): Promise<string> {
+  const values = await gitText(ctx, checkout, ['config', '-z', '--type=path', '--get-all', 'core.hooksPath']);
+  // The last value is Belay's own, which turns hooks off.
+  const configured = values.split('\0').at(-3);
+  return configured === undefined ? path.join(ws.origin.gitDir, 'hooks') : path.resolve(checkout.cwd, configured);
+}

@@ -1,0 +1,65 @@
+import fs from 'node:fs';
+import path from 'node:path';
+import { loadKeptIndex, readMark, writeMark } from './kept-index';
+import { fingerprintOf, keepOut, readKeptOut, updateKeptOut, type SetupEdit } from './kept-out';
+import { requireSound } from './link';
+import { fileAt, foldersAbove, gitRecords, showNames, statAt, withoutSlash, type Name } from './names';
+import { inKeptIndex, remove, stateFile } from './places';
+import { git } from './run';
+import { listWorkingTree } from './stage';
+import { isSubmodule, rawDiff } from './trees';
+import type { GitContext, Workspace } from './types';
+
+/** Tools go on writing in these. In any other folder, a file that a step adds later is the plan's work. */
+const DEPENDENCY_FOLDER = /(?:^|\/)(?:node_modules|\.?venv|__pycache__|[^/]+\.egg-info)$/;
+
+export function setupVersionFile(ws: Workspace, edit: SetupEdit): string {
+  return path.join(stateFile(ws, 'setupVersions'), edit.fingerprint);
+}
+
+async function findMade(ctx: GitContext, ws: Workspace): Promise<Name[]> {
+  const place = inKeptIndex(ws);
+  const { untracked } = await listWorkingTree(ctx, place);
+  if (untracked.length === 0) return [];
+  const holdsTracked = new Set((await gitRecords(ctx, place, ['ls-files', '-z'])).flatMap(foldersAbove));
+  const isDependencies = (folder: Name): boolean => DEPENDENCY_FOLDER.test(folder) && !holdsTracked.has(folder);
+  return untracked.map((name) => foldersAbove(name).find(isDependencies) ?? withoutSlash(name));
+}
+
+async function findEdits(ctx: GitContext, ws: Workspace): Promise<SetupEdit[]> {
+  const place = inKeptIndex(ws);
+  await git(ctx, place, ['update-index', '-q', '--refresh']);
+  return (await rawDiff(ctx, place, 'diff-files', []))
+    .filter(({ name, before }) => !isSubmodule(before) && statAt(ws.worktree, name)?.isFile() !== false)
+    .map(({ name, before }) => ({ name, entry: before, fingerprint: fingerprintOf(ws.worktree, name) }));
+}
+
+/** Records how the worktree now differs from its last checkpoint, as being setup's doing and not the plan's work. */
+export async function sealSetup(ctx: GitContext, ws: Workspace): Promise<{ warnings: string[] }> {
+  requireSound(ws);
+  const mark = await loadKeptIndex(ctx, ws, readMark(ws)?.commit ?? 'HEAD');
+  const known = new Set(readKeptOut(ws).made);
+  const made = [...new Set(await findMade(ctx, ws))].filter((name) => !known.has(name));
+  const edits = await findEdits(ctx, ws);
+
+  keepOut(ws, made);
+  fs.mkdirSync(stateFile(ws, 'setupVersions'), { recursive: true });
+  for (const edit of edits) {
+    if (edit.fingerprint !== 'none') fs.copyFileSync(fileAt(ws.worktree, edit.name), setupVersionFile(ws, edit));
+  }
+  if (edits.length + readKeptOut(ws).edits.length > 0) updateKeptOut(ws, { edits });
+  writeMark(ws, mark.commit, mark.tree, mark.unheld);
+  remove(stateFile(ws, 'recreated'));
+
+  const warnings: string[] = [];
+  if (made.length > 0) {
+    warnings.push(`Setup made files that git does not ignore: ${showNames(made)}. They will not be applied.`);
+  }
+  if (edits.length > 0) {
+    warnings.push(
+      `Setup changed tracked files: ${showNames(edits.map(({ name }) => name))}. ` +
+        'Such a change is applied only if a step changes the same file.',
+    );
+  }
+  return { warnings };
+}

@@ -1,0 +1,202 @@
+// Brings a private index up to date with a working tree. It does the job of `git add -A`, which cannot be told to
+// leave out a file for its size, and which drops the files of a nested repository.
+
+import { formatBytes } from '../protocol/format';
+import { fingerprintOf, keptOutTest, type KeptOut } from './kept-out';
+import {
+  gitRecords,
+  isIgnoreFile,
+  joinRecords,
+  nameOf,
+  nonFolderAbove,
+  showNames,
+  splitRecords,
+  statAt,
+  withoutSlash,
+  type Name,
+} from './names';
+import { statOf } from './places';
+import { git, gitFailure, gitText, type Place } from './run';
+import { declaredSubmodules, hasOwnWork } from './submodules';
+import { dropEntries, ignoredEntries, setEntries, type Entry } from './trees';
+import type { GitContext } from './types';
+
+export interface Staging {
+  /** The working tree with the private index. */
+  place: Place;
+  /** The working tree with its own index, which says what counts as tracked. Null when that index is missing. */
+  own: Place | null;
+  /** Whether the own index may have changed since the last staging. */
+  ownChanged: boolean;
+  keptOut: KeptOut;
+  maxFileBytes: number;
+  nestedRepositories: 'hold' | 'skip';
+}
+
+export interface Staged {
+  /** False when the index certainly holds the same files as before. */
+  touched: boolean;
+  /** What the index does not hold, though git does not ignore it. */
+  unheld: Name[];
+  warnings: string[];
+}
+
+interface Listing {
+  changed: Name[];
+  /** A nested repository is listed as its folder, with a final slash. */
+  untracked: Name[];
+}
+
+/** From this size of index, about 2,000 files, a second process saves more time than it costs. */
+const LARGE_INDEX_BYTES = 200_000;
+const UNREADABLE =
+  /could not open directory(?!.*(?:No such file|Not a directory))|Permission denied|Input\/output error/;
+
+/** Git passes over what it cannot read with only a warning. Here that would lose files in silence. */
+async function listStrictly(ctx: GitContext, place: Place, args: string[]): Promise<string[]> {
+  const ran = await git(ctx, place, args);
+  const complaints = ran.stderr.split('\n').filter((line) => !line.includes('unable to access'));
+  if (complaints.some((line) => UNREADABLE.test(line))) throw gitFailure(args[0] ?? '', ran);
+  return splitRecords(ran.stdout);
+}
+
+export async function listWorkingTree(ctx: GitContext, place: Place): Promise<Listing> {
+  const others = ['ls-files', '-z', '-o', '--exclude-standard'];
+  if ((statOf(place.env?.GIT_INDEX_FILE ?? '')?.size ?? 0) >= LARGE_INDEX_BYTES) {
+    const [changed, untracked] = await Promise.all([
+      listStrictly(ctx, place, ['diff-files', '-z', '--name-only', '--ignore-submodules=dirty']),
+      listStrictly(ctx, place, others),
+    ]);
+    return { changed, untracked };
+  }
+  const records = await listStrictly(ctx, place, [...others, '-m', '-t']);
+  const tagged = (tag: string): Name[] => records.filter((record) => record[0] === tag).map((r) => r.slice(2));
+  return { changed: tagged('C'), untracked: tagged('?') };
+}
+
+/** Git looks inside a nested repository once the index has an entry there. The stand-in is then found to be deleted. */
+async function enterRepositories(ctx: GitContext, place: Place, folders: Name[]): Promise<void> {
+  const empty = await gitText(ctx, place, ['hash-object', '-w', '--stdin'], { input: '' });
+  await setEntries(
+    ctx,
+    place,
+    folders.map((folder) => [`${folder}/.belay-stand-in`, `100644 ${empty}`]),
+  );
+}
+
+/** Lists what may need staging, and the nested repositories that are not submodules. */
+async function listCandidates(
+  ctx: GitContext,
+  staging: Staging,
+  submodules: Name[],
+): Promise<Listing & { nested: Name[] }> {
+  const isKeptOut = keptOutTest(staging.place.cwd, staging.keptOut);
+  const nested = new Set<Name>();
+  for (;;) {
+    const listing = await listWorkingTree(ctx, staging.place);
+    const untracked = listing.untracked.filter((name) => !isKeptOut(withoutSlash(name)));
+    // A repository that has taken the place of a tracked file is listed only as a change to that file.
+    const replaced = listing.changed.filter((name) => statAt(staging.place.cwd, `${name}/.git`) !== null);
+    const found = [...untracked.filter((name) => name.endsWith('/')).map(withoutSlash), ...replaced].filter(
+      (name) => !submodules.includes(name) && !nested.has(name) && !nonFolderAbove(staging.place.cwd, `${name}/`),
+    );
+    for (const name of found) nested.add(name);
+    if (found.length === 0 || staging.nestedRepositories === 'skip') {
+      const wanted = (name: Name): boolean => !nested.has(name);
+      return {
+        changed: listing.changed.filter(wanted),
+        untracked: untracked.map(withoutSlash).filter(wanted),
+        nested: [...nested],
+      };
+    }
+    await enterRepositories(ctx, staging.place, found);
+  }
+}
+
+/** An ignored file belongs in the index only while it is tracked: forced in with `git add -f`, or committed. */
+async function compareIgnored(ctx: GitContext, place: Place, own: Place): Promise<{ add: Name[]; drop: Name[] }> {
+  const [held, tracked] = await Promise.all([ignoredEntries(ctx, place), ignoredEntries(ctx, own)]);
+  return {
+    add: [...tracked.keys()].filter((name) => !held.has(name)),
+    drop: [...held.keys()].filter((name) => !tracked.has(name)),
+  };
+}
+
+async function tooLarge(ctx: GitContext, staging: Staging, names: Name[]): Promise<Set<Name>> {
+  const large = names.filter((name) => {
+    const found = statAt(staging.place.cwd, name);
+    return found?.isFile() && found.size > staging.maxFileBytes;
+  });
+  if (large.length === 0 || staging.own === null) return new Set(large);
+  const tracked = new Set(await gitRecords(ctx, staging.own, ['ls-files', '-z']));
+  return new Set(large.filter((name) => !tracked.has(name)));
+}
+
+/** Returns the names that git refuses to hold, such as `.GIT`. */
+async function addFiles(ctx: GitContext, place: Place, names: Name[]): Promise<Name[]> {
+  if (names.length === 0) return [];
+  const args = ['update-index', '--add', '--remove', '--replace', '-z', '--stdin'];
+  const { stderr } = await git(ctx, place, args, { input: joinRecords(names) });
+  return [...stderr.matchAll(/^Ignoring path (.*)$/gm)].map((match) => nameOf(match[1] ?? ''));
+}
+
+export async function stage(ctx: GitContext, staging: Staging): Promise<Staged> {
+  const { place, own, keptOut } = staging;
+  const top = place.cwd;
+  const submodules = await declaredSubmodules(ctx, place);
+  const { changed, untracked, nested } = await listCandidates(ctx, staging, submodules);
+  const add = new Set([...changed, ...untracked]);
+  const drop = new Set<Name>();
+
+  if (own !== null && (staging.ownChanged || [...add].some(isIgnoreFile))) {
+    const ignored = await compareIgnored(ctx, place, own);
+    const isKeptOut = keptOutTest(top, keptOut);
+    for (const name of ignored.add) if (!isKeptOut(name) && !statAt(top, name)?.isDirectory()) add.add(name);
+    for (const name of ignored.drop) drop.add(name);
+  }
+
+  const asSetupLeftThem = keptOut.edits
+    .filter(({ name, fingerprint }) => add.has(name) && fingerprintOf(top, name) === fingerprint)
+    .map(({ name, entry }): [Name, Entry] => [name, entry]);
+  for (const [name] of asSetupLeftThem) add.delete(name);
+
+  for (const name of add) {
+    const found = statAt(top, name);
+    const special = found !== null && !found.isFile() && !found.isSymbolicLink() && !found.isDirectory();
+    if (special || nonFolderAbove(top, name) !== undefined) drop.add(name);
+  }
+  for (const name of drop) add.delete(name);
+
+  const large = await tooLarge(ctx, staging, [...add]);
+  for (const name of large) add.delete(name);
+  for (const name of changed) if (large.has(name)) drop.add(name);
+
+  await dropEntries(ctx, place, [...drop]);
+  await setEntries(ctx, place, asSetupLeftThem);
+  const refused = await addFiles(ctx, place, [...add]);
+
+  const busy: Name[] = [];
+  for (const name of submodules) if (await hasOwnWork(ctx, top, name)) busy.push(name);
+
+  const warnings = [
+    warn(
+      [...large],
+      `Left out for being untracked and over ${formatBytes(staging.maxFileBytes)}`,
+      'To include such a file, `git add` it, or raise maxFileSize.',
+    ),
+    warn(refused, 'Left out because git cannot hold the name', 'Rename it to include it.'),
+    warn(busy, 'Left out: the work inside submodule', 'Commit and push it from inside the submodule.'),
+    staging.nestedRepositories === 'hold'
+      ? warn(nested, 'Nested repository', 'Its files are held as ordinary files. Its history is left where it is.')
+      : warn(nested, 'Left out: nested repository', 'List it under `copy` if the plan needs it.'),
+  ].flat();
+  return {
+    touched: add.size + drop.size + asSetupLeftThem.length + nested.length > 0,
+    unheld: [...large, ...refused, ...busy, ...nested.map((name) => `${name}/.git`)],
+    warnings,
+  };
+}
+
+function warn(names: Name[], what: string, advice: string): string[] {
+  return names.length === 0 ? [] : [`${what}: ${showNames(names)}. ${advice}`];
+}

@@ -1,0 +1,40 @@
+import path from 'node:path';
+import { namesIn, splitRecords, statAt, textOf, type Name } from './names';
+import { inCheckout } from './places';
+import { git, type Place } from './run';
+import type { GitContext } from './types';
+
+/** The paths that the working tree's .gitmodules declares. */
+export async function declaredSubmodules(ctx: GitContext, place: Place): Promise<Name[]> {
+  if (!statAt(place.cwd, '.gitmodules')?.isFile()) return [];
+  const args = ['config', '-z', '--file', '.gitmodules', '--get-regexp', '^submodule\\..*\\.path$'];
+  // Conflict markers make the file unreadable, and a checkpoint must still be possible then.
+  const { stdout } = await git(ctx, place, args, { allow: [1, 128] });
+  const names = splitRecords(stdout).map((record) => record.slice(record.indexOf('\n') + 1));
+  return names.filter((name) => !name.split(/[/\\]/).some((part) => ['', '.', '..'].includes(part)));
+}
+
+export function inSubmodule(top: string, name: Name): Place {
+  return inCheckout(path.join(top, textOf(name)));
+}
+
+/** Whether a submodule has edits, or commits that its remotes lack. The repository around it holds neither. */
+export async function hasOwnWork(ctx: GitContext, top: string, name: Name): Promise<boolean> {
+  if (!statAt(top, name)?.isDirectory()) return false;
+  if (statAt(top, `${name}/.git`) === null) return namesIn(top, name).length > 0;
+  const answers = await Promise.all(
+    [
+      ['status', '--porcelain', '--untracked-files=normal'],
+      ['rev-list', '-1', 'HEAD', '--not', '--remotes', '--tags'],
+    ].map((args) => git(ctx, inSubmodule(top, name), args, { allow: 'any' })),
+  );
+  // One that git cannot read may hold anything.
+  return answers.some(({ code, stdout }) => code !== 0 || stdout.length > 0);
+}
+
+/** Checks a commit out in a submodule, unless that would overwrite anything. False when it could not. */
+export async function moveSubmodule(ctx: GitContext, top: string, name: Name, commit: string): Promise<boolean> {
+  if (statAt(top, `${name}/.git`) === null) return true;
+  const args = ['checkout', '-q', '--detach', '--no-overwrite-ignore', commit];
+  return (await git(ctx, inSubmodule(top, name), args, { allow: 'any' })).code === 0;
+}

@@ -1,0 +1,123 @@
+import fs from 'node:fs';
+import path from 'node:path';
+import { BelayError, codeOf } from '../protocol/errors';
+import { unlessMissing } from '../system/files';
+import { copyFiles } from './copy';
+import { clearLocks, removeFolder, rescue } from './folders';
+import { readMark, writeMark } from './kept-index';
+import { linkAfresh, removeAdmin, requireRepository, worktreeIsSound } from './link';
+import { showNames, statAt } from './names';
+import {
+  adminDir,
+  copyIndex,
+  inKeptIndex,
+  inRepository,
+  ownIndexFile,
+  refPrefix,
+  remove,
+  stateFile,
+  statOf,
+} from './places';
+import { hold } from './refs';
+import { git, gitText, treeOf, withConfig } from './run';
+import { removeScratch } from './scratch';
+import type { Checkpoint, GitContext, Workspace } from './types';
+
+export { copyFiles } from './copy';
+export { worktreeIsSound } from './link';
+export { sealSetup } from './setup';
+
+/** The repository's settings describe the checkout's file system, and the worktree may be on a better one. */
+function keepsModesAndLinks(folder: string): boolean {
+  const probe = path.join(folder, 'probe');
+  const executable = (mode: number): boolean => {
+    fs.chmodSync(probe, mode);
+    return (fs.statSync(probe).mode & 0o100) !== 0;
+  };
+  fs.writeFileSync(probe, '');
+  try {
+    if (executable(0o600) || !executable(0o700)) return false;
+    fs.symlinkSync('probe', `${probe}-link`);
+    return true;
+  } catch (error) {
+    if (['EPERM', 'ENOTSUP', 'ENOSYS'].includes(codeOf(error) ?? '')) return false;
+    throw error;
+  } finally {
+    remove(`${probe}-link`);
+    remove(probe);
+  }
+}
+
+/** Makes the worktree from nothing, with the files of `commit`. Whatever is in its folder is removed. */
+export async function fillWorktree(ctx: GitContext, ws: Workspace, commit: string, head: string): Promise<void> {
+  fs.mkdirSync(ws.stateDir, { recursive: true });
+  fs.writeFileSync(stateFile(ws, 'filling'), '');
+  await removeFolder(ws.worktree);
+  const index = stateFile(ws, 'index');
+  for (const file of [index, `${index}.lock`, stateFile(ws, 'mark'), stateFile(ws, 'posix')]) remove(file);
+  fs.mkdirSync(ws.worktree, { recursive: true });
+  if (keepsModesAndLinks(ws.worktree)) fs.writeFileSync(stateFile(ws, 'posix'), '');
+  await linkAfresh(ctx, ws, head);
+
+  const place = withConfig(inKeptIndex(ws), 'checkout.workers=0');
+  const [tree] = await Promise.all([
+    treeOf(ctx, place, commit),
+    git(ctx, place, ['read-tree', '--reset', '-u', '-v', commit], { show: true }),
+  ]);
+  copyIndex(index, ownIndexFile(ws));
+  writeMark(ws, commit, tree, []);
+}
+
+/** Makes the plan's detached worktree at `start`, which becomes its first checkpoint. */
+export async function createWorktree(
+  ctx: GitContext,
+  ws: Workspace,
+  start: string,
+  copy: string[],
+): Promise<Checkpoint> {
+  requireRepository(ws);
+  const unfinished = statOf(stateFile(ws, 'filling')) !== null;
+  const occupied = !unfinished && (unlessMissing(() => fs.readdirSync(ws.worktree)) ?? []).length > 0;
+  if (occupied && !worktreeIsSound(ws)) {
+    throw new BelayError('failed', `${ws.worktree} already holds other files. Move them away, then resume the plan.`);
+  }
+  await hold(ctx, ws.origin, ws.planId, 'start', start);
+  if (!occupied) await fillWorktree(ctx, ws, start, start);
+  remove(stateFile(ws, 'filling'));
+  await copyFiles(ctx, ws, copy);
+  return { commit: start, changed: false, warnings: [] };
+}
+
+/** What the last checkpoint had to leave out is moved to the plan's state folder, not deleted. */
+async function rescueUnheld(ws: Workspace): Promise<string[]> {
+  if (!statOf(ws.worktree)?.isDirectory()) return [];
+  const unheld = (readMark(ws)?.unheld ?? []).filter((name) => statAt(ws.worktree, name) !== null);
+  if (unheld.length === 0) return [];
+  // The commits of the worktree's submodules are kept here.
+  if (statAt(adminDir(ws), 'modules') !== null) await rescue(ws, adminDir(ws), 'modules');
+  for (const name of unheld) if (statAt(ws.worktree, name) !== null) await rescue(ws, ws.worktree, name);
+  const folder = stateFile(ws, 'rescued');
+  return [`No commit holds ${showNames(unheld)}. You will find that in ${folder} until the plan is deleted or pruned.`];
+}
+
+/** Removes the worktree and git's record of it. The plan's refs stay, and with them its checkpoints. */
+export async function removeWorktree(ctx: GitContext, ws: Workspace): Promise<{ warnings: string[] }> {
+  ctx.signal?.throwIfAborted();
+  const warnings = await rescueUnheld(ws);
+  await removeScratch(ws);
+  await removeAdmin(adminDir(ws));
+  await removeFolder(ws.worktree);
+  for (const name of ['index', 'mark', 'link', 'setupVersions'] as const) remove(stateFile(ws, name));
+  return { warnings };
+}
+
+export async function removeRefs(ctx: GitContext, ws: Workspace): Promise<void> {
+  if (statOf(path.join(ws.origin.gitDir, 'HEAD')) === null) return;
+  const place = inRepository(ws.origin);
+  const prefix = refPrefix(ws.planId);
+  const folder = path.join(ws.origin.gitDir, prefix);
+  clearLocks(folder);
+  const input = await gitText(ctx, place, ['for-each-ref', '--format=delete %(refname)', `${prefix}/`]);
+  if (input) await git(ctx, place, ['update-ref', '--no-deref', '--stdin'], { input: `${input}\n` });
+  unlessMissing(() => remove(folder));
+}
