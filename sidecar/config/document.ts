@@ -25,8 +25,9 @@ import { MAX_FILE_BYTES, MAX_STEPS } from '../protocol/limits';
 import { InvalidFile, type Path, type Problem, quote } from './problems';
 import { once } from './values';
 
-/** The parser needs about a kilobyte for each token. The longest plan, spaced and commented, has half as many. */
-const MAX_TOKENS = 120_000;
+/** The parser needs about a kilobyte for each token. The longest plan has half as many. */
+const MAX_TOKENS = 50_000;
+const WEIGHTLESS = new Set<string | null>(['scalar', 'space', 'newline', 'comment']);
 const MAX_DEPTH = 32;
 const MAX_EXPANDED_BYTES = 4 * MAX_FILE_BYTES;
 /** What a value weighs apart from its text. */
@@ -51,11 +52,15 @@ function* boundedTokens(text: string, refuse: Refuse): Generator<CST.Token> {
   let count = 0;
   for (const lexeme of new Lexer().lex(text)) {
     const here = [parser.offset, parser.offset + 1] as const;
-    if (lexeme !== CST.SCALAR && ++count > MAX_TOKENS) {
+    if (!WEIGHTLESS.has(CST.tokenType(lexeme)) && ++count > MAX_TOKENS) {
       const limit = MAX_STEPS.toLocaleString('en');
       refuse(here, `The file has too many entries. A plan may have ${limit} steps at most: split it.`);
     }
-    yield* parser.next(lexeme);
+    for (const token of parser.next(lexeme)) {
+      yield token;
+      // What follows a stray token would only give more errors, and each costs a stack trace.
+      if (token.type === 'error') return;
+    }
     if (parser.stack.length > MAX_DEPTH) refuse(here, TOO_DEEP);
   }
   yield* parser.end();

@@ -2,7 +2,7 @@
 
 import { isUtf8 } from 'node:buffer';
 import fs from 'node:fs';
-import { BelayError, messageOf } from '../protocol/errors';
+import { BelayError, codeOf, messageOf } from '../protocol/errors';
 import { MAX_FILE_BYTES, MIB } from '../protocol/limits';
 import { unlessMissing } from '../system/files';
 
@@ -20,7 +20,7 @@ function utf16Order([first, second]: Buffer): 'little' | 'big' | null {
   return (first === 0xfe && second === 0xff) || (first === 0 && second !== 0) ? 'big' : null;
 }
 
-export function decodeText(name: string, bytes: Buffer): string {
+function decodeText(name: string, bytes: Buffer): string {
   checkSize(name, bytes.length);
   const order = bytes.length % 2 === 0 ? utf16Order(bytes) : null;
   if (order) return (order === 'big' ? Buffer.from(bytes).swap16() : bytes).toString('utf16le');
@@ -45,13 +45,33 @@ function readBytes(file: string): Buffer {
   return fs.readFileSync(file);
 }
 
+function unreadable(name: string, cause: unknown): BelayError {
+  if (cause instanceof BelayError) return cause;
+  const known = { ENOENT: 'There is no such file. Check the path.', EISDIR: 'This is a folder, where a YAML file is needed.' }[codeOf(cause) ?? ''];
+  return new BelayError('bad-input', `${name}: ${known ?? `This file cannot be read (${messageOf(cause)}).`}`, { cause });
+}
+
 /** Null when there is no such file. */
 export function readConfigFile(file: string): string | null {
   try {
     const bytes = unlessMissing(() => readBytes(file));
     return bytes && decodeText(file, bytes);
   } catch (cause) {
-    if (cause instanceof BelayError) throw cause;
-    throw new BelayError('bad-input', `${file}: This file cannot be read (${messageOf(cause)}).`, { cause });
+    throw unreadable(file, cause);
   }
+}
+
+/** Reads a file that may be a pipe or an endless device, which only the process that was given it can do. */
+export async function readStream(name: string, stream: AsyncIterable<Buffer>): Promise<string> {
+  const chunks: Buffer[] = [];
+  let bytes = 0;
+  try {
+    for await (const chunk of stream) {
+      checkSize(name, (bytes += chunk.length));
+      chunks.push(chunk);
+    }
+  } catch (error) {
+    throw unreadable(name, error);
+  }
+  return decodeText(name, Buffer.concat(chunks));
 }

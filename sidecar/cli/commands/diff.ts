@@ -1,0 +1,42 @@
+import { Writable } from 'node:stream';
+import { StringDecoder } from 'node:string_decoder';
+import type { Command } from 'commander';
+import { clientEnvironment } from '../../client/index';
+import { colourFilter } from '../../protocol/terminal-text';
+import { examples, filled, planCommand } from '../arguments';
+import { request } from '../engine';
+import { answer, COLOUR, JSON_MODE, note, stream } from '../output';
+
+/** A pipe gets the patch byte for byte, so that it applies. A terminal gets nothing that could drive it. */
+function forStdout(): (bytes: Buffer) => string | Buffer {
+  if (!process.stdout.isTTY) return (bytes) => bytes;
+  const decoder = new StringDecoder();
+  const filter = colourFilter();
+  return (bytes) => filter(decoder.write(bytes));
+}
+
+async function showDiff(id: string, { step, stat = false }: { step?: string; stat?: boolean }): Promise<void> {
+  const view = await request('belay/diff', { id, step });
+  const { writePatch } = await import('../../git/diff');
+  const collected: Buffer[] = [];
+  const convert = forStdout();
+  const out = new Writable({
+    write(bytes: Buffer, _, done) {
+      if (!JSON_MODE) return void stream(convert(bytes)).then(() => done());
+      collected.push(bytes);
+      done();
+    },
+  });
+  await writePatch({ env: clientEnvironment() }, view.repo, view.from, view.to, { stat, colour: COLOUR }, out);
+  if (view.files.length === 0 && !JSON_MODE) note(`The ${step === undefined ? 'plan' : 'step'} has changed no files.`);
+  answer({ ...view, patch: Buffer.concat(collected).toString() }, () => []);
+}
+
+export function diff(program: Command): void {
+  planCommand(program, 'diff')
+    .description('show what a plan has changed')
+    .option('--step <name|number>', 'only what this step changed', filled)
+    .option('--stat', 'the files and their line counts, instead of the patch')
+    .addHelpText('after', examples('belay diff k3f --stat', 'belay diff k3f --step 2'))
+    .action(showDiff);
+}

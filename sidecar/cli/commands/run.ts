@@ -1,0 +1,77 @@
+import { randomUUID } from 'node:crypto';
+import { type Command, InvalidArgumentError, Option } from 'commander';
+import { clientEnvironment } from '../../client/index';
+import { type Profile, PROFILES } from '../../protocol/states';
+import { showPlan } from '../act';
+import { examples, filled, usd } from '../arguments';
+import { request } from '../engine';
+import { EXIT_BY_STATE, follow } from '../follow';
+import { answer, JSON_MODE, note, paint, print } from '../output';
+import { planSource } from '../plan-source';
+
+interface Options {
+  detach?: boolean;
+  plan: boolean;
+  profile?: Profile;
+  agent?: string;
+  base?: string;
+  includeDirty?: boolean;
+  after?: string;
+  arg?: Record<string, string>;
+  cap?: number;
+}
+
+function addArgument(text: string, earlier: Record<string, string> = {}): Record<string, string> {
+  const equals = text.indexOf('=');
+  if (equals < 1) throw new InvalidArgumentError('It must be NAME=VALUE.');
+  return { ...earlier, [text.slice(0, equals)]: text.slice(equals + 1) };
+}
+
+async function submit(argument: string, { detach, plan: planFirst, arg, ...flags }: Options): Promise<void> {
+  const { plan, notices } = await request('belay/submit', {
+    ...flags,
+    args: arg,
+    source: await planSource(argument, planFirst),
+    key: randomUUID(),
+    cwd: process.cwd(),
+    env: clientEnvironment(),
+  });
+  if (JSON_MODE) notices.forEach(note);
+  else print([paint('bold', `${plan.id}  ${plan.title}`), ...notices.map((notice) => paint('plain', notice))]);
+  if (detach) {
+    answer(plan, () => [paint('dim', `It runs in the background. Follow it with \`belay logs ${plan.id} --follow\`.`)]);
+    return;
+  }
+  const rested = await follow(plan, { output: JSON_MODE ? undefined : 'print', announced: true });
+  process.exitCode = EXIT_BY_STATE[rested.state];
+  if (!JSON_MODE) print(['']);
+  showPlan(rested);
+}
+
+export function run(program: Command): void {
+  program
+    .command('run')
+    .summary('run a plan file or a goal')
+    .description(
+      'Run a plan in a worktree of its own, and follow it until it needs you. Ctrl-C, or closing the terminal, leaves it running.',
+    )
+    .argument('<file|goal>', 'a plan file (- for stdin), or a goal in quotes', filled)
+    .option('-d, --detach', 'return at once, and leave the plan running')
+    .option('--no-plan', 'run the goal as one agent step, without planning first')
+    .addOption(new Option('--profile <name>', 'how much Belay does without asking').choices(PROFILES))
+    .option('--agent <agent[/model]>', 'who plans, works and checks', filled)
+    .option('--base <ref>', 'start from this commit instead of HEAD', filled)
+    .option('--include-dirty', 'bring your uncommitted changes along')
+    .option('--after <id>', 'wait for another plan, and start on top of its result', filled)
+    .option('--arg <name=value>', "set one of the plan file's arguments; may be repeated", addArgument)
+    .option('--cap <usd>', 'the most that this plan may spend', usd)
+    .addHelpText(
+      'after',
+      examples(
+        'belay run "add a --json flag to the list command"',
+        'belay run "fix the typo in the README" --no-plan --agent claude/haiku',
+        'belay run upgrade.plan.yaml --arg package=zod --cap 2 --detach',
+      ),
+    )
+    .action(submit);
+}

@@ -1,0 +1,109 @@
+// Following a plan until it is at rest, through any number of engines.
+
+import { setTimeout as delay } from 'node:timers/promises';
+import type { Client } from '../client/index';
+import { LONGEST_TIMER_MS } from '../config/units';
+import { isMoving, type PlanState } from '../protocol/states';
+import type { OutputChunk, OutputCursor, PlanView } from '../protocol/views';
+import { request, withEngine } from './engine';
+import { type Live, startLive } from './live';
+import { JSON_MODE, note, printError } from './output';
+
+const LAST_LOOK_MS = 500;
+
+const INTERRUPTED = 130;
+/** As a shell reports a broken pipe. Leaving early must not read as the plan's success. */
+const READER_LEFT = 141;
+
+/** A plan that still moves is one that `wait` gave up on. */
+export const EXIT_BY_STATE: Record<PlanState, number> = {
+  review: 0,
+  applied: 0,
+  errored: 1,
+  stuck: 5,
+  cancelled: 6,
+  queued: 7,
+  processing: 7,
+};
+
+export type Sink = (part: OutputChunk['parts'][number]) => Promise<void> | void;
+
+/** Returns a function that hands on a plan's output. Called again, on any connection, it goes on where it was. */
+export function outputReader(id: string, sink: Sink): (client: Client, follow: boolean) => Promise<void> {
+  let from: OutputCursor | undefined;
+  return async (client, follow) => {
+    let status: OutputChunk['status'] = 'more';
+    while (status === 'more' || (follow && status === 'live')) {
+      const chunk: OutputChunk = await client.request('belay/output', { id, from, wait: status === 'live' });
+      for (const part of chunk.parts) await sink(part);
+      ({ next: from, status } = chunk);
+    }
+  };
+}
+
+export interface Following {
+  /** Where the output goes. Without it, only the plan's state is followed. */
+  output?: 'print' | Sink;
+  timeoutMs?: number;
+  /** The user has been told why the plan is held, if it is. */
+  announced?: boolean;
+}
+
+function untilRest(seen: { plan: PlanView }, live: Live, sink: Sink | undefined): Promise<PlanView> {
+  const { id } = seen.plan;
+  const read = sink && outputReader(id, sink);
+  const onStopped = (): void =>
+    live.say('The engine was stopped. A running step goes on. Waiting for `belay engine start`.');
+  return withEngine(async (client) => {
+    let wake = (): void => undefined;
+    void client.closed.then(() => wake());
+    client.onChanged(({ plans, removed }) => {
+      const changed = plans.find((plan) => plan.id === id);
+      if (changed) live.update((seen.plan = { ...seen.plan, ...changed }));
+      if (removed.includes(id) || (changed && !isMoving(changed.state))) wake();
+    });
+    await client.request('belay/subscribe', {});
+    for (let caughtUp = !read; ; ) {
+      const woken = new Promise<void>((resolve) => (wake = resolve));
+      live.update((seen.plan = await client.request('belay/get', { id })));
+      if (caughtUp && !isMoving(seen.plan.state)) return seen.plan;
+      await (read ? read(client, true) : woken);
+      caughtUp = true;
+    }
+  }, onStopped);
+}
+
+/** The plan as it is now, or as it was last seen if no engine answers at once. */
+function latest(lastSeen: PlanView): Promise<PlanView> {
+  const late = delay(LAST_LOOK_MS, lastSeen, { ref: false });
+  return Promise.race([request('belay/get', { id: lastSeen.id }), late]);
+}
+
+/** Resolves with the plan when it is at rest, or as it is when the time is up. */
+export async function follow(plan: PlanView, { output, timeoutMs, announced }: Following): Promise<PlanView> {
+  const live = startLive(announced ? plan : null, output === 'print');
+  const interrupt = (): void => {
+    live.end();
+    const message = `Plan ${plan.id} goes on in the background. Follow it with \`belay logs ${plan.id} --follow\`, or stop it with \`belay cancel ${plan.id}\`.`;
+    if (JSON_MODE) printError('interrupted', message);
+    else note(`\n${message}`);
+    process.exit(INTERRUPTED);
+  };
+  process.once('SIGINT', interrupt);
+  process.exitCode = READER_LEFT;
+  const seen = { plan };
+  let timer: NodeJS.Timeout | undefined;
+  try {
+    const timeUp = new Promise<null>((resolve) => {
+      if (timeoutMs !== undefined) timer = setTimeout(resolve, Math.min(timeoutMs, LONGEST_TIMER_MS), null);
+    });
+    const sink = output === 'print' ? (part: Parameters<Sink>[0]) => live.output(part) : output;
+    const rested = await Promise.race([untilRest(seen, live, sink), timeUp]);
+    return rested ?? (await latest(seen.plan));
+  } finally {
+    clearTimeout(timer);
+    process.off('SIGINT', interrupt);
+    process.exitCode = 0;
+    live.end();
+  }
+}

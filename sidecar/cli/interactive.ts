@@ -1,0 +1,21 @@
+import { BelayError } from '../protocol/errors';
+import type { Launch } from '../protocol/views';
+
+/** Hands the terminal to a program. Resolves with its exit code, or null if a signal ended it. */
+export async function runInteractive({ command, args, cwd, env }: Launch, verbatim = false): Promise<number | null> {
+  const { default: spawn } = await import('cross-spawn');
+  // Ctrl-C is meant for the program, and the terminal sends it to both.
+  const stay = (): void => undefined;
+  process.on('SIGINT', stay);
+  try {
+    return await new Promise((resolve, reject) => {
+      spawn(command, args, { cwd, env, stdio: 'inherit', windowsVerbatimArguments: verbatim })
+        .on('exit', resolve)
+        .on('error', (cause) => {
+          reject(new BelayError('failed', `${command} did not start in ${cwd} (${cause.message}).`, { cause }));
+        });
+    });
+  } finally {
+    process.off('SIGINT', stay);
+  }
+}

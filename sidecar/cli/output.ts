@@ -1,0 +1,84 @@
+// Everything that the command line prints. Results go to stdout, and whatever is said about them to stderr.
+
+import { codeOf } from '../protocol/errors';
+import { plainText } from '../protocol/terminal-text';
+
+const endOfOptions = process.argv.indexOf('--');
+
+/** Known before the arguments are parsed, since an error in them is JSON too. */
+export const JSON_MODE = process.argv.slice(2, endOfOptions < 0 ? undefined : endOfOptions).includes('--json');
+
+const { NO_COLOR, FORCE_COLOR, TERM } = process.env;
+
+/** Whether a stream is a terminal that understands escapes. */
+export function isScreen(stream: NodeJS.WriteStream): boolean {
+  return stream.isTTY && TERM !== 'dumb';
+}
+
+export const COLOUR = !NO_COLOR && !JSON_MODE && (FORCE_COLOR ? FORCE_COLOR !== '0' : isScreen(process.stdout));
+
+const STYLES = { plain: '', bold: '1', dim: '2', red: '31', green: '32', yellow: '33', cyan: '36' };
+export type Style = keyof typeof STYLES;
+
+/** Text that is safe to print, whoever wrote it. */
+export function paint(style: Style, text: string): string {
+  const safe = plainText(text);
+  return COLOUR && style !== 'plain' && safe !== '' ? `\x1b[${STYLES[style]}m${safe}\x1b[0m` : safe;
+}
+
+export type Cell = string | [Style, string];
+
+/** Lines with their columns aligned. Each cell is made safe, and kept to one line. */
+export function table(rows: Cell[][], indent = ''): string[] {
+  const cells = rows.map((row) =>
+    row.map((cell) => {
+      const [style, text] = typeof cell === 'string' ? (['plain', cell] as const) : cell;
+      return { style, text: text.replace(/\s*[\n\t]\s*/g, ' ') };
+    }),
+  );
+  const widths: number[] = [];
+  for (const row of cells) row.forEach(({ text }, at) => (widths[at] = Math.max(widths[at] ?? 0, text.length)));
+  return cells.map((row) => {
+    const padded = row.map(({ style, text }, at) => paint(style, text) + ' '.repeat((widths[at] ?? 0) - text.length));
+    return (indent + padded.filter((_, at) => widths[at] !== 0).join('  ')).trimEnd();
+  });
+}
+
+/** Prints lines that `paint` or `table` made. */
+export function print(lines: string[]): void {
+  if (lines.length > 0) process.stdout.write(`${lines.join('\n')}\n`);
+}
+
+/** A command's one result: as JSON, or as lines for people. */
+export function answer(value: unknown, lines: () => string[]): void {
+  print(JSON_MODE ? [JSON.stringify(value, null, 2)] : lines());
+}
+
+/** Resolves when stdout can take more, so that a slow reader slows the source and no buffer grows. */
+export async function stream(text: string | Buffer): Promise<void> {
+  if (!process.stdout.write(text)) await new Promise((resolve) => process.stdout.once('drain', resolve));
+}
+
+export function note(text: string): void {
+  process.stderr.write(`${plainText(text)}\n`);
+}
+
+export function printError(code: string, message: string): void {
+  if (JSON_MODE) answer({ error: { code, message } }, () => []);
+  else note(`belay: ${message}`);
+}
+
+/** A reader that has left, as `head` does, has all that it wants. */
+export function exitWhenOutputCloses(): void {
+  process.stdout.on('error', (error: Error) => {
+    if (codeOf(error) === 'EPIPE') process.exit();
+    note(`belay: The output could not be written (${error.message}).`);
+    process.exit(1);
+  });
+  // With stderr gone there is nowhere to say so, and the result may still be wanted.
+  process.stderr.on('error', () => undefined);
+}
+
+export function hasTerminal(): boolean {
+  return process.stdin.isTTY && process.stdout.isTTY && !JSON_MODE;
+}

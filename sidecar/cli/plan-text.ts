@@ -1,0 +1,204 @@
+// A plan in words.
+
+import { formatDuration, formatSpend, oneLine, plural, truncate } from '../protocol/format';
+import type { PlanState, StepState } from '../protocol/states';
+import type { PlanSummary, PlanView, StepView } from '../protocol/views';
+import { type Cell, paint, type Style, table } from './output';
+
+const STATE_STYLES: Record<PlanState, Style> = {
+  queued: 'plain',
+  processing: 'cyan',
+  review: 'green',
+  stuck: 'yellow',
+  errored: 'red',
+  cancelled: 'dim',
+  applied: 'dim',
+};
+
+const STEP_MARKS: Record<StepState, [Style, string]> = {
+  pending: ['dim', '·'],
+  running: ['cyan', '▶'],
+  succeeded: ['green', '✓'],
+  failed: ['red', '✗'],
+  interrupted: ['yellow', '!'],
+  cancelled: ['dim', '-'],
+};
+
+const STEPS_SHOWN = 20;
+const CHECKPOINTS_SHOWN = 10;
+const MESSAGE_SHOWN = 2000;
+
+/** In whole seconds, as a clock that people watch. */
+function seconds(ms: number): string {
+  return ms < 1000 ? '0s' : formatDuration(ms);
+}
+
+export function since(time: string): string {
+  return seconds(Date.now() - Date.parse(time));
+}
+
+export function localTime(time: string): string {
+  const at = new Date(time);
+  return new Date(at.getTime() - at.getTimezoneOffset() * 60_000).toISOString().slice(0, 19).replace('T', ' ');
+}
+
+/** Such as "stuck (worker-lost)" or "processing, stale (no-progress)". */
+export function stateCell({ state, stale, reason }: PlanSummary): [Style, string] {
+  const words = `${state}${stale ? ', stale' : ''}${reason ? ` (${reason.code})` : ''}`;
+  return [stale || reason?.code === 'apply-blocked' ? 'yellow' : STATE_STYLES[state], words];
+}
+
+export function activityText({ activity }: PlanSummary): string | null {
+  if (!activity) return null;
+  const { label, detail, detailSince } = activity;
+  const inside = detail ? `: ${oneLine(detail, 200)}${detailSince ? ` (${since(detailSince)})` : ''}` : '';
+  return `${label}, for ${since(activity.since)}${inside}`;
+}
+
+export function staleText({ quiet }: PlanSummary): string | null {
+  if (!quiet) return null;
+  const left = seconds(Date.parse(quiet.stepsInAt) - Date.now());
+  return `Quiet for ${since(quiet.since)}. Belay steps in after another ${left}.`;
+}
+
+function indented(style: Style, text: string, indent = '  '): string[] {
+  return text
+    .trimEnd()
+    .split(/\r?\n/)
+    .map((line) => indent + paint(style, line));
+}
+
+function section(heading: string, lines: string[]): string[] {
+  return lines.length === 0 ? [] : ['', paint('bold', heading), ...lines];
+}
+
+function appliedText({ applied }: PlanView): string | null {
+  if (!applied) return null;
+  if (applied.commit === null) return 'The plan changed nothing, so no commit was made.';
+  return `Committed as ${applied.commit.slice(0, 10)} on ${applied.branch ?? 'the detached HEAD'}.`;
+}
+
+function head(plan: PlanView, timed: boolean): string[] {
+  const activity = activityText(plan);
+  const sentences = [plan.reason?.message, activity && `Working on ${activity}.`, staleText(plan), appliedText(plan)];
+  return [
+    `${paint('bold', plan.id)}  ${paint('bold', oneLine(plan.title, 200))}`,
+    paint(...stateCell(plan)) + (timed ? paint('dim', ` for ${since(plan.since)}, in the ${plan.phase} phase`) : ''),
+    ...sentences.flatMap((sentence) => (sentence ? indented('plain', sentence, '') : [])),
+    ...plan.warnings.map((warning) => paint('yellow', `Warning: ${warning}`)),
+  ];
+}
+
+function facts(plan: PlanView): string[] {
+  const { base, crew } = plan;
+  const seats = Object.entries(crew).map(([seat, { current }]) => `${seat} ${current}`);
+  const rows: [string, string | null][] = [
+    ['Repository', `${plan.repo}, from ${base.branch ?? 'a detached HEAD'} at ${base.commit.slice(0, 10)}`],
+    ['Worktree', plan.state === 'applied' ? null : plan.worktree],
+    ['After', plan.after],
+    ['Profile', plan.profile],
+    ['Crew', seats.join(', ')],
+    ['Worker', plan.worker && `pid ${plan.worker.pid}`],
+    ['Spend', formatSpend(plan.spend)],
+  ];
+  return ['', ...table(rows.flatMap(([name, value]): Cell[][] => (value ? [[['dim', name], value]] : [])))];
+}
+
+function stepRow(plan: PlanView, { name, state, attempts }: StepView, index: number): Cell[] {
+  const last = attempts.at(-1);
+  const took = last?.endedAt ? formatDuration(Date.parse(last.endedAt) - Date.parse(last.startedAt)) : '';
+  const earlier = attempts.length > 1 ? plural(attempts.length, 'attempt') : '';
+  // Whatever came before, what ended a cancelled plan was a person.
+  const setAside = plan.state === 'cancelled' && state === 'failed';
+  return [
+    STEP_MARKS[setAside ? 'cancelled' : state],
+    ['dim', String(index + 1)],
+    name,
+    setAside ? 'unfinished' : state,
+    ['dim', last && state === 'running' ? since(last.startedAt) : took],
+    ['dim', earlier],
+  ];
+}
+
+/** A long list is cut to the steps around the current one. */
+function steps(plan: PlanView, all: boolean): string[] {
+  const rows = plan.steps.map((step, index) => stepRow(plan, step, index));
+  if (all || rows.length <= STEPS_SHOWN) return table(rows, '  ');
+  const from = Math.max(0, Math.min(plan.progress.done - STEPS_SHOWN / 2, rows.length - STEPS_SHOWN));
+  const more = `  ${STEPS_SHOWN} of ${rows.length} steps. \`belay status ${plan.id} --all\` shows them all.`;
+  return [...table(rows.slice(from, from + STEPS_SHOWN), '  '), paint('dim', more)];
+}
+
+/** Nothing is cut short here, since this is what a person approves. */
+function proposedSteps(plan: PlanView): string[] {
+  return plan.steps.flatMap(({ name, kind, text }, index) => [
+    `  ${index + 1}. ${paint('plain', name)} ${kind === 'run' ? paint('yellow', '(command)') : paint('dim', '(agent)')}`,
+    ...indented('plain', text, '     '),
+  ]);
+}
+
+function decisions(plan: PlanView, all: boolean): string[] {
+  return plan.decisions
+    .filter(({ superseded }) => all || !superseded)
+    .flatMap(({ question, choice, reason, alternatives, superseded }) => [
+      ...indented('plain', `${question}${superseded ? ' (superseded)' : ''}`),
+      ...indented('green', choice, '    '),
+      ...(reason ? indented('dim', reason, '    ') : []),
+      ...(alternatives.length > 0 ? indented('dim', `Instead of: ${alternatives.join('; ')}`, '    ') : []),
+    ]);
+}
+
+function checkpoints(plan: PlanView, all: boolean): string[] {
+  const shown = all ? plan.checkpoints : plan.checkpoints.slice(-CHECKPOINTS_SHOWN);
+  const hidden = plan.checkpoints.length - shown.length;
+  const rows = shown.map(({ id, commit, label, superseded }): Cell[] => [
+    id,
+    ['dim', commit.slice(0, 10)],
+    superseded ? ['dim', `${label} (superseded)`] : label,
+  ]);
+  return [...(hidden > 0 ? [paint('dim', `  ${plural(hidden, 'earlier one')}; --all shows them.`)] : []), ...table(rows, '  ')];
+}
+
+function lastMessage({ lastMessage: text }: PlanView, all: boolean): string[] {
+  return section("The agent's last message", text ? indented('plain', all ? text : truncate(text, MESSAGE_SHOWN)) : []);
+}
+
+function hints(plan: PlanView): string[] {
+  return section(
+    'Next',
+    table(
+      plan.hints.map(({ command, effect }): Cell[] => [['cyan', command], effect]),
+      '  ',
+    ),
+  );
+}
+
+const awaitsApproval = (plan: PlanView): boolean => plan.reason?.code === 'approve-strategy';
+
+/** Where a plan stands, and all that is needed to take the next step. */
+export function briefText(plan: PlanView): string[] {
+  const spent = plan.spend.usd > 0 || !plan.spend.complete;
+  return [
+    ...head(plan, false),
+    ...(spent ? [`Spent ${formatSpend(plan.spend)}.`] : []),
+    ...(awaitsApproval(plan)
+      ? [...section('Steps', proposedSteps(plan)), ...section('Decisions', decisions(plan, false))]
+      : []),
+    ...(plan.reason?.code === 'needs-input' ? lastMessage(plan, true) : []),
+    ...hints(plan),
+  ];
+}
+
+export function fullText(plan: PlanView, all: boolean): string[] {
+  const undelivered = plan.deliveries.filter(({ state }) => state === 'failed');
+  return [
+    ...head(plan, true),
+    ...undelivered.map(({ event }) => paint('yellow', `Warning: The notify command did not take the event "${event}". Run \`belay doctor\`.`)),
+    ...facts(plan),
+    ...section('Steps', awaitsApproval(plan) ? proposedSteps(plan) : steps(plan, all)),
+    ...section('Decisions', decisions(plan, all)),
+    ...section('Checkpoints', checkpoints(plan, all)),
+    ...lastMessage(plan, all || plan.reason?.code === 'needs-input'),
+    ...hints(plan),
+  ];
+}
