@@ -63,7 +63,7 @@ function untilRest(seen: { plan: PlanView }, live: Live, sink: Sink | undefined)
       if (removed.includes(id) || (changed && !isMoving(changed.state))) wake();
     });
     await client.request('belay/subscribe', {});
-    for (let caughtUp = !read; ; ) {
+    for (let caughtUp = !read; ;) {
       const woken = new Promise<void>((resolve) => (wake = resolve));
       live.update((seen.plan = await client.request('belay/get', { id })));
       if (caughtUp && !isMoving(seen.plan.state)) return seen.plan;

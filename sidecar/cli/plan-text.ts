@@ -156,7 +156,10 @@ function checkpoints(plan: PlanView, all: boolean): string[] {
     ['dim', commit.slice(0, 10)],
     superseded ? ['dim', `${label} (superseded)`] : label,
   ]);
-  return [...(hidden > 0 ? [paint('dim', `  ${plural(hidden, 'earlier one')}; --all shows them.`)] : []), ...table(rows, '  ')];
+  return [
+    ...(hidden > 0 ? [paint('dim', `  ${plural(hidden, 'earlier one')}; --all shows them.`)] : []),
+    ...table(rows, '  '),
+  ];
 }
 
 function lastMessage({ lastMessage: text }: PlanView, all: boolean): string[] {
@@ -193,7 +196,9 @@ export function fullText(plan: PlanView, all: boolean): string[] {
   const undelivered = plan.deliveries.filter(({ state }) => state === 'failed');
   return [
     ...head(plan, true),
-    ...undelivered.map(({ event }) => paint('yellow', `Warning: The notify command did not take the event "${event}". Run \`belay doctor\`.`)),
+    ...undelivered.map(({ event }) =>
+      paint('yellow', `Warning: The notify command did not take the event "${event}". Run \`belay doctor\`.`),
+    ),
     ...facts(plan),
     ...section('Steps', awaitsApproval(plan) ? proposedSteps(plan) : steps(plan, all)),
     ...section('Decisions', decisions(plan, all)),

@@ -102,12 +102,16 @@ function toValue(schema: z.ZodType, keys: string[], words: string[]): unknown {
   const type = schemaAt(schema, keys)?.type;
   const [word = '', ...more] = words;
   const name = quote(keys.join('.'));
-  if (type === 'array') return more.length === 0 && /^\[(?! [-!]).*\]$/s.test(word) ? readSource(name, word).value : words;
+  if (type === 'array')
+    return more.length === 0 && /^\[(?! [-!]).*\]$/s.test(word) ? readSource(name, word).value : words;
   if (more.length > 0) throw new BelayError('bad-input', `${name} takes one value. Put a value with spaces in quotes.`);
   if (type !== 'object') return word;
   if (word.startsWith('{')) return readSource(name, word).value;
   const [example = 'NAME'] = keysAt(schema, keys);
-  throw new BelayError('bad-input', `${name} has keys below it. Set one, such as ${keys.join('.')}.${example}, or give "{key: value, ...}".`);
+  throw new BelayError(
+    'bad-input',
+    `${name} has keys below it. Set one, such as ${keys.join('.')}.${example}, or give "{key: value, ...}".`,
+  );
 }
 
 /** Several words make a list. A list or a mapping can also be one word, in YAML's brackets. */

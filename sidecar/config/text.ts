@@ -47,8 +47,13 @@ function readBytes(file: string): Buffer {
 
 function unreadable(name: string, cause: unknown): BelayError {
   if (cause instanceof BelayError) return cause;
-  const known = { ENOENT: 'There is no such file. Check the path.', EISDIR: 'This is a folder, where a YAML file is needed.' }[codeOf(cause) ?? ''];
-  return new BelayError('bad-input', `${name}: ${known ?? `This file cannot be read (${messageOf(cause)}).`}`, { cause });
+  const known = {
+    ENOENT: 'There is no such file. Check the path.',
+    EISDIR: 'This is a folder, where a YAML file is needed.',
+  }[codeOf(cause) ?? ''];
+  return new BelayError('bad-input', `${name}: ${known ?? `This file cannot be read (${messageOf(cause)}).`}`, {
+    cause,
+  });
 }
 
 /** Null when there is no such file. */

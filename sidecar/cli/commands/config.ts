@@ -5,19 +5,10 @@ import { repositorySettingsFile } from '../../system/paths';
 import { examples } from '../arguments';
 import { enginePlace, hasCode } from '../engine';
 import { answer, note, paint } from '../output';
-import { currentRepository } from '../repository';
+import { currentRepository, repositoryIfAny } from '../repository';
 
 interface Options {
   repo?: boolean;
-}
-
-async function repositoryIfAny(): Promise<string | null> {
-  try {
-    return await currentRepository();
-  } catch (error) {
-    if (hasCode(error, 'bad-input')) return null;
-    throw error;
-  }
 }
 
 async function chosenFile({ repo }: Options): Promise<SettingsFile> {

@@ -59,6 +59,9 @@ export function edit(program: Command): void {
     .description('Open the steps and decisions that wait for approval in $VISUAL or $EDITOR.')
     .option('--file <file>', 'take them from this file instead (- for stdin)', filled)
     .addOption(new Option('--print', 'only print them').conflicts('file'))
-    .addHelpText('after', examples('belay edit k3f', 'belay edit k3f --print > steps.yaml', 'belay edit k3f --file steps.yaml'))
+    .addHelpText(
+      'after',
+      examples('belay edit k3f', 'belay edit k3f --print > steps.yaml', 'belay edit k3f --file steps.yaml'),
+    )
     .action(editStrategy);
 }

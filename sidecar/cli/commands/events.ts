@@ -15,7 +15,13 @@ export function events(program: Command): void {
       const history = await request('belay/events', { id });
       const shown = history.filter(({ level }) => all || level !== 'debug');
       answer(history, () =>
-        table(shown.map(({ at, level, message }): Cell[] => [['dim', localTime(at)], [LEVEL_STYLES[level], level], message])),
+        table(
+          shown.map(({ at, level, message }): Cell[] => [
+            ['dim', localTime(at)],
+            [LEVEL_STYLES[level], level],
+            message,
+          ]),
+        ),
       );
     });
 }

@@ -13,7 +13,10 @@ async function initialise(): Promise<void> {
   const text = formatStarter({ setup, copy, checks });
   const created = createSettingsFile(file, text);
   answer({ file, created, setup, copy, checks }, () => [
-    paint('bold', created ? `Wrote ${file}:` : `${file} exists, and was left as it is. This is what Belay would propose:`),
+    paint(
+      'bold',
+      created ? `Wrote ${file}:` : `${file} exists, and was left as it is. This is what Belay would propose:`,
+    ),
     '',
     paint('plain', text.trimEnd()),
   ]);

@@ -42,14 +42,19 @@ export function list(program: Command): void {
     .command('list')
     .alias('ls')
     .summary('list plans')
-    .description(`List the unfinished plans of all repositories, then the ${FINISHED_SHOWN} latest applied or cancelled ones.`)
+    .description(
+      `List the unfinished plans of all repositories, then the ${FINISHED_SHOWN} latest applied or cancelled ones.`,
+    )
     .option('-a, --all', 'list every plan')
     .addOption(new Option('--state <state>', 'list every plan in this state').choices(PLAN_STATES))
     .addHelpText('after', examples('belay list --state stuck', 'belay list --all --json'))
     .action(async ({ all, state }: { all?: boolean; state?: PlanState }) => {
-      const { plans, total } = await (all || state ? request('belay/list', { states: state && [state] }) : recentPlans());
+      const { plans, total } = await (all || state
+        ? request('belay/list', { states: state && [state] })
+        : recentPlans());
       answer(plans, () => {
-        if (total === 0) return [state ? `No plan is in the state ${state}.` : 'No plans yet. Start one with `belay run`.'];
+        if (total === 0)
+          return [state ? `No plan is in the state ${state}.` : 'No plans yet. Start one with `belay run`.'];
         const more = `${plural(total - plans.length, 'more finished plan')}. \`belay list --all\` shows them.`;
         return [...lines(plans), ...(total > plans.length ? [paint('dim', more)] : [])];
       });

@@ -24,7 +24,10 @@ function lines({ plans, freedBytes, remainingBytes }: PruneReport, dryRun: boole
   ]);
   const freed = `${formatBytes(freedBytes)} of ${plural(plans.filter(({ kept }) => kept === null).length, 'plan')}`;
   const left = formatBytes(remainingBytes);
-  return [...table(rows), dryRun ? `Would free ${freed}, and leave ${left}.` : `Freed ${freed}. Plans now take ${left}.`];
+  return [
+    ...table(rows),
+    dryRun ? `Would free ${freed}, and leave ${left}.` : `Freed ${freed}. Plans now take ${left}.`,
+  ];
 }
 
 export function prune(program: Command): void {
