@@ -142,9 +142,10 @@ function toValue(document: Document, refuse: Refuse): unknown {
     if (node.tag?.startsWith('!')) refuse(node.range, `YAML reads a leading "!" as a tag. ${QUOTE_IT}`);
     if (isMap(node)) return mapping(node, depth, alias);
     if (isSeq(node)) return node.items.map((item) => convert(item, depth + 1, alias));
-    const text = String(node.value);
+    if (typeof node.value !== 'string') return undefined;
+    const text = node.value;
     if (text.includes('\0')) refuse(node.range, 'This text holds a NUL character, which no program takes. Remove it.');
-    return node.type === 'PLAIN' && /^(?:|~|null|Null|NULL)$/.test(text) ? undefined : text;
+    return text;
   }
 
   return convert(document.contents, 0);
@@ -186,7 +187,7 @@ export function normalise(text: string): string {
 export function parseYaml(name: string, text: string): Document {
   const refuse = refuser(name, text);
   // The library's own check for repeated keys takes quadratic time.
-  const composer = new Composer({ schema: 'failsafe', uniqueKeys: false });
+  const composer = new Composer({ schema: 'failsafe', customTags: ['null'], uniqueKeys: false });
   let first: Document | undefined;
   for (const document of composer.compose(boundedTokens(text, refuse), true, text.length)) {
     const empty = isScalar(document.contents) && document.contents.source === '';

@@ -89,8 +89,8 @@ function editFile(file: SettingsFile, change: (document: Document) => boolean): 
   if (!change(document)) return false;
 
   const { contents } = document;
-  if (isMap(contents) && contents.items.length === 0) document.contents = document.createNode('', { flow: false });
-  const after = document.toString({ lineWidth: 0, flowCollectionPadding: false }).replace(/^""\n/m, '');
+  if (isMap(contents) && contents.items.length === 0) document.contents = document.createNode(null);
+  const after = document.toString({ lineWidth: 0, flowCollectionPadding: false, nullStr: '' });
   const old = problemsOf(file, before);
   const added = problemsOf(file, after).filter((message) => !old.includes(message));
   if (added.length > 0) throw new BelayError('bad-input', `${added.join('\n')} Nothing was changed.`);
