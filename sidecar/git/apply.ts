@@ -59,10 +59,9 @@ async function mergeOnto(job: Job, tip: string): Promise<Merge> {
   let base = merged ?? request.start;
   if (merged !== null && request.start !== ws.origin.commit) {
     // What the plan only started from, such as uncommitted work, is still no part of its change.
-    const both = await mergeChange(ctx, ws, ws.origin.commit, request.start, merged);
-    if (both.kind === 'merged') base = both.tree;
+    base = (await mergeChange(ctx, ws, ws.origin.commit, request.start, merged)).tree;
   }
-  if (base === tip) return { kind: 'merged', tree: await treeOf(ctx, place, request.result) };
+  if (base === tip) return { tree: await treeOf(ctx, place, request.result), conflicts: [] };
   return mergeChange(ctx, ws, base, request.result, tip);
 }
 
@@ -129,7 +128,7 @@ async function commitOnBranch(job: Job): Promise<ApplyResult | null> {
   if (busy !== null) return waysOut(ws, busy);
 
   const merge = await mergeOnto(job, tip);
-  if (merge.kind === 'conflict') return explainConflict(job, merge.names, tip, top);
+  if (merge.conflicts.length > 0) return explainConflict(job, merge.conflicts, tip, top);
   if (merge.tree === (await treeOf(ctx, inRepository(ws.origin), tip)))
     return { kind: 'applied', commit: null, branch };
   const moved = async (): Promise<boolean> =>
@@ -158,9 +157,9 @@ async function branchContent(job: Job): Promise<{ parent: string; tree: string }
   if (request.start !== commit && tip !== commit) {
     // What the plan started from may have been committed since. The new branch then need not repeat it.
     const start = await mergeChange(ctx, ws, commit, request.start, tip);
-    const committed = start.kind === 'merged' && start.tree === (await treeOf(ctx, place, tip));
+    const committed = start.conflicts.length === 0 && start.tree === (await treeOf(ctx, place, tip));
     const merge = committed ? await mergeOnto(job, tip) : null;
-    if (merge?.kind === 'merged') return { parent: tip, tree: merge.tree };
+    if (merge?.conflicts.length === 0) return { parent: tip, tree: merge.tree };
   }
   return { parent: (await mergedIn(job, tip)) ?? commit, tree: await treeOf(ctx, place, request.result) };
 }

@@ -8,6 +8,7 @@ import { addWorktree, removeAdmin, worktreeIsSound } from './link';
 import {
   fileAt,
   gitRecords,
+  joinRecords,
   makeFoldersAbove,
   namesIn,
   nonFolderAbove,
@@ -20,7 +21,8 @@ import { causeOf, git, gitFailure, gitText, withConfig, withEnv, type Place } fr
 import { BELAY_IDENTITY, privateCommit } from './trees';
 import type { GitContext, Workspace } from './types';
 
-export type Merge = { kind: 'merged'; tree: string } | { kind: 'conflict'; names: Name[] };
+/** In `tree`, a file with a conflict is as it was before the merge. */
+export type Merge = { tree: string; conflicts: Name[] };
 export type Commit = { kind: 'made'; commit: string; warnings: string[] } | { kind: 'refused'; cause: string };
 
 const COMMIT_HOOKS = ['pre-commit', 'prepare-commit-msg', 'commit-msg', 'post-commit'];
@@ -51,10 +53,13 @@ export async function mergeChange(
   const change = await privateCommit(ctx, scratch, `${result}^{tree}`, before, 'The plan\n');
   await git(ctx, scratch, ['read-tree', onto]);
   const ran = await git(ctx, scratch, ['cherry-pick', '--no-commit', change], { allow: [1] });
-  if (ran.code === 0) return { kind: 'merged', tree: await gitText(ctx, scratch, ['write-tree']) };
-  const names = await unmergedNames(ctx, scratch);
-  if (names.length === 0) throw gitFailure('cherry-pick', ran);
-  return { kind: 'conflict', names };
+  const conflicts = ran.code === 0 ? [] : await unmergedNames(ctx, scratch);
+  if (ran.code !== 0) {
+    if (conflicts.length === 0) throw gitFailure('cherry-pick', ran);
+    const reset = ['reset', '-q', onto, '--pathspec-from-file=-', '--pathspec-file-nul'];
+    await git(ctx, withEnv(scratch, { GIT_LITERAL_PATHSPECS: '1' }), reset, { input: joinRecords(conflicts) });
+  }
+  return { tree: await gitText(ctx, scratch, ['write-tree']), conflicts };
 }
 
 export async function unmergedNames(ctx: GitContext, place: Place): Promise<Name[]> {
