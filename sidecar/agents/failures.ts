@@ -2,6 +2,7 @@
 // that is working on a rate limiter would hold up every plan.
 
 import { oneLine } from '../protocol/format';
+import { objectOf, parseObject, textOf } from './json';
 import { statedResetMs } from './reset-time';
 import type { AgentFailure } from './types';
 
@@ -39,8 +40,10 @@ export interface ErrorFacts {
 }
 
 export function classify(text: string, facts: ErrorFacts = {}): AgentFailure {
-  const message = oneLine(text, MAX_MESSAGE_CHARS);
-  const kind = facts.kind ?? kindOfStatus(facts.status ?? 0) ?? SIGNS.find(([, sign]) => sign.test(message))?.[0];
+  const whole = oneLine(text, MAX_MESSAGE_CHARS);
+  const kind = facts.kind ?? kindOfStatus(facts.status ?? 0) ?? SIGNS.find(([, sign]) => sign.test(whole))?.[0];
+  // Some programs pass on the provider's whole JSON body.
+  const message = oneLine(textOf(objectOf(parseObject(text)?.error).message), MAX_MESSAGE_CHARS) || whole;
   return kind === 'rate-limit'
     ? { kind, message, retryAtMs: facts.retryAtMs ?? statedResetMs(message, Date.now()) }
     : { kind: kind ?? 'other', message };

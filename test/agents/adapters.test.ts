@@ -252,22 +252,38 @@ describe('the adapters, on the real programs', () => {
 
   describe('Gemini CLI', () => {
     it(
-      'is refused a chained command and an edit of .git, and its retries are not progress',
+      'may edit all of the worktree and no more, cannot chain a command, and its retries are not progress',
       sandboxed(async (box) => {
         await useAgents(box, 'gemini', [
           { run: 'node -p 1; touch chained' },
-          { write: { path: '.git/hooks/pre-commit', content: 'x\n' } },
+          { write: { path: '../top.txt', content: 'x\n' } },
+          { write: { path: path.join(box.out, 'outside.txt'), content: 'x\n' } },
+          { tool: { name: 'read_file', input: {} } },
           { error: { status: 429, retryAfter: 1 } },
           { error: { status: 429, retryAfter: 25 } },
         ]);
-        const run = await drive(box, 'gemini', { access: { mode: 'edits', allow: ['node -p 1'] } });
-        assert.deepEqual([box.read('chained'), box.read('.git/hooks/pre-commit')], [null, null]);
-        assert.equal(run.of('denial')[0].title, 'Run: node -p 1; touch chained');
-        assert.match(run.of('notice')[0].text, /^\[Retry 1\//);
+        box.commit({ 'sub/file': '' });
+        const cwd = path.join(box.repo, 'sub');
+        const run = await drive(box, 'gemini', { cwd, access: { mode: 'edits', allow: ['node -p 1'] } });
+        assert.deepEqual(
+          [box.read('chained', cwd), box.read('top.txt'), box.read('outside.txt', box.out)],
+          [null, 'x\n', null],
+        );
+        assert.deepEqual(
+          run.of('denial').map(({ title }) => title),
+          ['Run: node -p 1; touch chained', path.join(box.out, 'outside.txt')],
+        );
+        assert.match(
+          run
+            .of('notice')
+            .map(({ text }) => text)
+            .join('\n'),
+          /^A tool call failed\. .*file_path.*\n\[Retry 1\//,
+        );
         assert.deepEqual(run.of('working'), []);
         assert.ok(run.failure.kind === 'rate-limit');
         assertNear(run.failure.retryAtMs, Date.now() + 25_000);
-        assert.deepEqual([run.tokens.input, run.unreported], [200, false]);
+        assert.deepEqual([run.tokens.input, run.unreported], [400, false]);
       }),
     );
   });

@@ -1,12 +1,12 @@
 import { Report } from '../report';
 import type { Adapter } from '../types';
-import { GEMINI_CHATTER, isGeminiProgram } from './gemini';
+import { GEMINI_CHATTER, geminiArguments, isGeminiProgram } from './gemini';
 import { converse } from './session';
 
 export const acp: Adapter = {
   prepare: (request) =>
     Promise.resolve({
-      args: request.program.args,
+      args: [...request.program.args, ...geminiArguments(request)],
       env: {},
       attach(streams, emit) {
         const report = new Report(emit);

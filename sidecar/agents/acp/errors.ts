@@ -1,6 +1,6 @@
 import { RequestError } from '@agentclientprotocol/sdk';
 import { classify } from '../failures';
-import { objectOf, parseObject, textOf } from '../json';
+import { objectOf, textOf } from '../json';
 import type { AgentFailure } from '../types';
 
 const AUTH_REQUIRED = -32000;
@@ -18,9 +18,7 @@ export function failureOf(error: unknown): AgentFailure | null {
   if (!(error instanceof RequestError)) return null;
   const data = objectOf(error.data);
   const details = textOf(error.data) || textOf(data.details ?? data.message);
-  // Gemini passes on the provider's whole JSON body.
-  const message = textOf(objectOf(parseObject(error.message)?.error).message) || error.message;
-  const text = details === '' ? message : `${message}: ${details}`;
+  const text = details === '' ? error.message : `${error.message}: ${details}`;
   // Gemini uses the HTTP status as the code, but also gives 500 to every failure that has none.
   const status = error.code === 500 ? 0 : error.code;
   return classify(text, { status, kind: error.code === AUTH_REQUIRED ? 'auth' : undefined });

@@ -8,10 +8,11 @@ import { unlessMissing } from '../../system/files';
 import { userHome } from '../../system/user-home';
 import { classify, watchRetries } from '../failures';
 import { amountOf, isObject, textOf, type Json } from '../json';
+import { REMEDIES } from '../remedies';
 import type { Report } from '../report';
 import { tailRecords } from '../tail';
 import { withoutCached } from '../tokens';
-import type { AgentFailure, AgentProgram, Tokens } from '../types';
+import type { AgentFailure, AgentProgram, AgentRequest, Tokens } from '../types';
 
 /** The model's own thoughts start with `**`, so it cannot write one of these. */
 const RETRY_NOTICE = /^\[Retry \d+\/\d+\] ([^]*)\. Retrying in (\d+)s\.\.\.$/;
@@ -19,11 +20,21 @@ const RETRY_NOTICE = /^\[Retry \d+\/\d+\] ([^]*)\. Retrying in (\d+)s\.\.\.$/;
 /** What it prints on stderr at every start. */
 export const GEMINI_CHATTER = /^(?:\[STARTUP\] |Ripgrep is not available\.)/;
 
-/** How it fails a call that its own policy forbids. Such a call is never announced, and no permission is asked. */
-export const POLICY_DENIAL = /^Tool execution for "(.+)" denied by policy/;
-
 export function isGeminiProgram({ command, args }: AgentProgram): boolean {
   return [command, ...args].some((word) => /(?:^|[\\/])gemini(?:-cli)?(?:@[\w.-]+|\.\w+)?$/.test(word));
+}
+
+/** It does not take further folders through the protocol. */
+export function geminiArguments({ program, cwd, root }: AgentRequest): string[] {
+  return cwd !== root && isGeminiProgram(program) ? ['--include-directories', root] : [];
+}
+
+/** A call that its own rules forbid is never announced, and just fails. Null for any other failure. */
+export function geminiDenial(error: string, { access }: AgentRequest): { title: string; remedy: string } | null {
+  const tool = /^Tool execution for "(.+)" denied by policy/.exec(error)?.[1];
+  if (tool) return { title: tool, remedy: access.mode === 'read-only' ? REMEDIES.readOnly : REMEDIES.ownRules };
+  const file = /^Path not in workspace: Attempted path "(.+?)" resolves outside/.exec(error)?.[1];
+  return file ? { title: file, remedy: REMEDIES.outside } : null;
 }
 
 interface Call {

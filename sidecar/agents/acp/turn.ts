@@ -2,11 +2,10 @@
 
 import type { ToolCallUpdate } from '@agentclientprotocol/sdk';
 import { amountOf, isObject, objectOf, objectsOf, textOf, type Json } from '../json';
-import { REMEDIES } from '../remedies';
 import type { Report } from '../report';
 import { addTokens, NO_TOKENS, tokensBeyond, withoutCached } from '../tokens';
 import type { AgentFailure, AgentRequest, Tokens } from '../types';
-import { POLICY_DENIAL, type Gemini } from './gemini';
+import { geminiDenial, type Gemini } from './gemini';
 
 /** The end is kept, since that is where a question or an answer stands. */
 const MAX_MESSAGE_CHARS = 4 * 1024 * 1024;
@@ -16,6 +15,7 @@ export class Turn {
   lastMessage = '';
   /** What is known of each open call. An update or a request for permission carries only what is new. */
   private readonly calls = new Map<string, Json>();
+  private readonly refused = new Set<string>();
   private reported = NO_TOKENS;
   private usd = 0;
   private settled = false;
@@ -71,6 +71,7 @@ export class Turn {
     // Not every agent closes a call that was refused, and an open one has the watchdog's longest limit.
     this.report.toolEnd(call.toolCallId, true, '');
     this.calls.delete(call.toolCallId);
+    this.refused.add(call.toolCallId);
   }
 
   answered(answer: object): void {
@@ -121,11 +122,14 @@ export class Turn {
     // While a tool runs, no call to the model does.
     if (this.gemini?.upToDate) this.report.unreported(over);
     if (!over) return;
-    const output = objectsOf(call.content).map((part) => textOf(objectOf(part.content).text));
-    const [, forbidden] = (this.gemini && !call.title && POLICY_DENIAL.exec(output.join(''))) || [];
-    const readOnly = this.request.access.mode === 'read-only';
-    if (forbidden) this.report.denial(forbidden, readOnly ? REMEDIES.readOnly : REMEDIES.ownRules);
-    this.report.toolEnd(id, call.status === 'failed', output.join('\n').trim());
+    const parts = objectsOf(call.content).map((part) => textOf(objectOf(part.content).text));
+    const output = parts.join('\n').trim();
+    if (this.report.titleOf(id) === undefined && call.status === 'failed' && !this.refused.delete(id)) {
+      const denial = this.gemini && geminiDenial(output, this.request);
+      if (denial) this.report.denial(denial.title, denial.remedy);
+      else this.report.notice(`A tool call failed. ${output}`);
+    }
+    this.report.toolEnd(id, call.status === 'failed', output);
     this.calls.delete(id);
   }
 
