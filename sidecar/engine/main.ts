@@ -1,1 +1,91 @@
-export {};
+// Starts the engine. There is no orderly shutdown to get wrong: it only ever exits, and the next start recovers.
+
+import fs from 'node:fs';
+import type net from 'node:net';
+import { BUILD } from '../protocol/build';
+import { BelayError, messageOf } from '../protocol/errors';
+import { explain, openDatabase } from '../store/database';
+import { Sql } from '../store/sql';
+import type { StartReport } from '../system/engine-process';
+import { writeAtomically } from '../system/files';
+import { tryLock } from '../system/lock';
+import { homeFile, resolveHome } from '../system/paths';
+import { identify } from '../system/processes';
+import { listen, removeSocket, socketPath } from '../system/sockets';
+import { loadSqlite } from '../system/sqlite';
+import { serve } from './connection';
+import { Engine } from './engine';
+import { Log } from './log';
+import { withReserve } from './reserve';
+import { installRuntime, removeOtherRuntimes } from './runtime';
+
+const home = resolveHome();
+const log = new Log(homeFile(home, 'log'));
+
+function report(outcome: StartReport): void {
+  // Whoever started the engine may have gone, and then nobody needs the report.
+  process.stdout.on('error', () => process.stdout.destroy());
+  process.stdout.write(`${JSON.stringify(outcome)}\n`, () => outcome.kind === 'ready' || process.exit(0));
+}
+
+function watchHome(engine: Engine): void {
+  const watcher = fs.watch(home, (kind, name) => {
+    if (name === 'config.yaml') engine.settings.refresh();
+    // With its lock gone, another engine could start beside this one.
+    else if (kind === 'rename' && !fs.existsSync(homeFile(home, 'lock'))) process.exit(0);
+  });
+  watcher.on('error', (error) => log.problem('watcher', `Changes to the settings may be seen late: ${error.message}`));
+}
+
+async function run(): Promise<StartReport> {
+  const stopped = homeFile(home, 'stopped');
+  const sqlite = loadSqlite(__dirname);
+  const lock = tryLock(sqlite, homeFile(home, 'lock'));
+  if (lock === null) return { kind: 'taken' };
+  process.on('exit', () => lock.close());
+  if (process.argv.includes('--unless-stopped') && fs.existsSync(stopped)) return { kind: 'stopped' };
+  fs.rmSync(stopped, { force: true });
+
+  withReserve(home, () => writeAtomically(homeFile(home, 'engineIdentity'), JSON.stringify(identify(process.pid))));
+  const sql = new Sql(withReserve(home, () => openDatabase(sqlite, home)));
+  const engine = new Engine(home, sql, log, installRuntime(home, __dirname, sqlite));
+  log.write('info', `Engine ${BUILD.version} started as process ${process.pid} on Node ${process.versions.node}.`);
+  if (!engine.busy) log.attempt('clean-up', () => removeOtherRuntimes(home));
+
+  const address = socketPath(home, 'engine');
+  const clients = new Set<net.Socket>();
+  const exit = (why: string): never => {
+    log.write('info', `The engine exits: ${why}.`);
+    removeSocket(address);
+    process.exit(0);
+  };
+  let idle: NodeJS.Timeout | undefined;
+  engine.onActivity = () => {
+    clearTimeout(idle);
+    const waitMs = Math.min(engine.settings.current.machine.idleExitMs, 2 ** 31 - 1);
+    if (clients.size === 0 && !engine.busy) idle = setTimeout(() => exit('it is idle'), Math.max(waitMs, 500));
+  };
+  // Before it listens, because a worker that finds it listening stops watching over it.
+  engine.start();
+  await listen(address, (socket) => {
+    clients.add(socket);
+    engine.onActivity();
+    socket.once('close', () => clients.delete(socket) && engine.onActivity());
+    serve(engine, socket, () => exit('it was asked to'));
+  });
+  log.attempt('watcher', () => watchHome(engine));
+  return { kind: 'ready' };
+}
+
+process.on('uncaughtException', (error) => {
+  log.write('error', `The engine exits after a fault of its own: ${error.stack ?? messageOf(error)}`);
+  log.attempt('crash', () => fs.writeFileSync(homeFile(home, 'crashed'), ''));
+  process.exit(1);
+});
+run().then(report, (thrown: unknown) => {
+  const error = explain(thrown, homeFile(home, 'database'));
+  const failure =
+    error instanceof BelayError ? error : new BelayError('failed', `The engine cannot start: ${messageOf(error)}`);
+  log.write('error', failure.message);
+  report({ kind: 'failed', code: failure.code, message: failure.message });
+});

@@ -42,7 +42,7 @@ export const PARAMS = {
     env: environment,
     source: z.discriminatedUnion('kind', [
       /** An absolute path. `text` stands in for the file's content, for a plan that came from a pipe. */
-      z.object({ kind: z.literal('file'), path: filled, text: z.string().optional() }),
+      z.object({ kind: z.literal('file'), path: filled, text: z.string().optional(), plan: z.boolean().optional() }),
       z.object({ kind: z.literal('goal'), goal: filled, plan: z.boolean() }),
     ]),
     profile: z.enum(PROFILES).optional(),

@@ -4,7 +4,14 @@ export const PLAN_STATES = ['queued', 'processing', 'review', 'stuck', 'errored'
 export type PlanState = (typeof PLAN_STATES)[number];
 
 export type QueuedReason =
-  'ready' | 'parallel-limit' | 'machine-busy' | 'dependency' | 'daily-cap' | 'rate-limit' | 'agent-login' | 'storage';
+  | 'ready'
+  | 'parallel-limit'
+  | 'machine-busy'
+  | 'dependency'
+  | 'daily-cap'
+  | 'rate-limit'
+  | 'agent-login'
+  | 'engine-problem';
 export type StaleReason = 'no-progress' | 'unresponsive';
 export type ReviewReason =
   'approve-strategy' | 'needs-input' | 'taken-over' | 'rolled-back' | 'ready-to-apply' | 'apply-blocked';
@@ -17,7 +24,8 @@ export type StuckReason =
   | 'restore-failed'
   | 'spend-unknown'
   | 'policy-missing'
-  | 'processes-survive';
+  | 'processes-survive'
+  | 'rate-limit';
 export type ErroredReason =
   'setup-failed' | 'step-failed' | 'agent-failed' | 'checks-failed' | 'plan-cap' | 'dependency-failed';
 export type ReasonCode = QueuedReason | StaleReason | ReviewReason | StuckReason | ErroredReason | 'by-user';

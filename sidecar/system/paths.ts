@@ -23,6 +23,10 @@ const HOME_FILES = {
   stopped: 'stopped',
   /** Present while a plan is neither applied nor cancelled, so that an editor can tell without starting an engine. */
   unfinished: 'unfinished',
+  /** Touched when the engine dies of an error of its own, so that workers do not restart it in a tight loop. */
+  crashed: 'crashed',
+  /** Disk space that is given up when the disk is full, so that what happened can still be recorded. */
+  reserve: 'reserve',
   runtime: 'runtime',
   plans: 'plans',
   worktrees: 'worktrees',

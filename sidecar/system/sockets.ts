@@ -1,15 +1,11 @@
-import { createHash } from 'node:crypto';
 import fs from 'node:fs';
 import net from 'node:net';
 import path from 'node:path';
 import { BelayError, codeOf } from '../protocol/errors';
+import { fingerprint } from './tokens';
 
 /** A Unix socket's path must fit 104 bytes on macOS. This leaves room for the longest name. */
 const MAX_FOLDER_BYTES = 72;
-
-function fingerprint(home: string): string {
-  return createHash('sha256').update(fs.realpathSync(home)).digest('hex').slice(0, 20);
-}
 
 /** Not TMPDIR: clients with different ones must meet at the same socket. */
 function privateTemporaryFolder(): string {

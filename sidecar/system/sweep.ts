@@ -48,6 +48,8 @@ function tracker({ token, leaders }: Family): () => number[] {
 export interface Stage {
   act(pids: number[]): void;
   waitMs: number;
+  /** When the act is aimed at one process, the stage is over as soon as that one has gone. */
+  leader?: ProcessIdentity;
 }
 
 export function signalAll(signal: NodeJS.Signals, waitMs: number): Stage {
@@ -69,7 +71,7 @@ export async function sweep(family: Family, polite: Stage[] = []): Promise<numbe
   for (const stage of polite) {
     if (alive.length === 0) break;
     stage.act(alive);
-    await waitFor(gone, stage.waitMs);
+    await waitFor(() => gone() || (stage.leader !== undefined && !alive.includes(stage.leader.pid)), stage.waitMs);
   }
   // Each round kills again, since a process may have forked between the listing and the signal.
   await waitFor(() => {
@@ -77,4 +79,9 @@ export async function sweep(family: Family, polite: Stage[] = []): Promise<numbe
     return gone();
   }, KILL_WAIT_MS);
   return alive;
+}
+
+/** One round of SIGKILL, for a process that is about to exit and cannot wait. */
+export function killNow(family: Family): void {
+  for (const pid of tracker(family)()) sendSignal(pid, 'SIGKILL');
 }

@@ -1,1 +1,65 @@
-export {};
+// A worker does one attempt. It is started ahead of need, and does nothing until the engine has counted an attempt
+// under its name and sent it the job.
+
+import fs from 'node:fs';
+import net from 'node:net';
+import type { Job } from '../core/job';
+import { messageOf } from '../protocol/errors';
+import { crashPoint } from '../system/crash-point';
+import { MARKER_VARIABLE } from '../system/environment';
+import { resolveHome } from '../system/paths';
+import { identify } from '../system/processes';
+import { listen, socketPath } from '../system/sockets';
+import { type Family, killNow } from '../system/sweep';
+import { Attempt } from './attempt';
+import { claimAttempt } from './claim';
+import { EngineLinks } from './engine-links';
+import { LINK_FD, type Order } from './link';
+import { runTask } from './task';
+
+const home = resolveHome();
+const self = identify(process.pid);
+const family: Family = { token: process.env[MARKER_VARIABLE] ?? '', leaders: self ? [self] : [] };
+const links = new EngineLinks(home, obey);
+let attempt: Promise<Attempt> | null = null;
+
+function die(error: unknown): never {
+  try {
+    killNow(family);
+    fs.writeSync(2, `${messageOf(error)}\n`);
+  } finally {
+    process.exit(1);
+  }
+}
+
+async function open(job: Job): Promise<Attempt> {
+  links.busy = true;
+  await listen(socketPath(home, family.token), (socket) => void links.adopt(socket));
+  if (BELAY_TEST_BUILD) crashPoint('worker', 'before claim');
+  if (!claimAttempt(job.dir)) process.exit(0);
+  setInterval(() => links.poke(), job.heartbeatMs);
+  return new Attempt(job, family, { poke: () => links.poke(), die });
+}
+
+async function work(opened: Attempt): Promise<void> {
+  await runTask(opened);
+  opened.watchdog.end();
+  // The engine, or the one that is started now, reads the journal when this process has gone.
+  await links.released();
+  process.exit(0);
+}
+
+function obey(order: Order): void {
+  if (order.type === 'job') {
+    attempt = open(order.job);
+    attempt.then(work).catch(die);
+  } else {
+    attempt?.then((running) => (order.type === 'stop' ? running.stop('asked') : running.onOverBudget?.())).catch(die);
+  }
+}
+
+process.on('uncaughtException', die);
+links
+  .adopt(new net.Socket({ fd: LINK_FD }))
+  .then(() => attempt ?? process.exit(0))
+  .catch(die);

@@ -1,0 +1,91 @@
+// Reads what agents answer: a strategy, a verdict, or a question.
+
+import * as z from 'zod';
+import type { StepSpec, Strategy } from '../config/types';
+import { messageOf } from '../protocol/errors';
+import { oneLine } from '../protocol/format';
+import { MAX_STEPS } from '../protocol/limits';
+
+const text = z
+  .string()
+  .trim()
+  .min(1)
+  .refine((value) => !value.includes('\0'), 'must not contain a NUL character');
+
+const strategyAnswer = z.object({
+  steps: z
+    .array(z.object({ name: text, kind: z.enum(['agent', 'run']), text }))
+    .min(1)
+    .max(MAX_STEPS),
+  decisions: z.array(z.object({ question: text, choice: text, alternatives: z.array(z.string()), reason: z.string() })),
+});
+
+const verdictAnswer = z.object({ done: z.boolean(), reason: text });
+
+export function answerSchema(seat: 'planner' | 'checker'): object {
+  const { $schema, ...schema } = z.toJSONSchema(seat === 'planner' ? strategyAnswer : verdictAnswer);
+  return schema;
+}
+
+export type Reading<T> = { kind: 'valid'; value: T } | { kind: 'invalid'; problem: string };
+
+/** Agents that take no schema tend to wrap their JSON in a fence, or in a sentence. */
+function read<T>(answer: string, schema: z.ZodType<T>): Reading<T> {
+  const candidates = [
+    answer,
+    /^```(?:json)?\s*\n([^]*)\n```\s*$/m.exec(answer)?.[1],
+    /\{[^]*\}/.exec(answer)?.[0],
+  ].filter((candidate) => candidate !== undefined);
+  let problem = '';
+  for (const candidate of candidates) {
+    try {
+      const parsed = schema.safeParse(JSON.parse(candidate));
+      if (parsed.success) return { kind: 'valid', value: parsed.data };
+      return { kind: 'invalid', problem: oneLine(z.prettifyError(parsed.error), 600) };
+    } catch (error) {
+      problem = `It is not JSON: ${oneLine(messageOf(error), 200)}`;
+    }
+  }
+  return { kind: 'invalid', problem };
+}
+
+export function readStrategy(answer: string): Reading<Strategy> {
+  const reading = read(answer, strategyAnswer);
+  if (reading.kind === 'invalid') return reading;
+  const names = new Set<string>();
+  const steps = reading.value.steps.map((step): StepSpec => {
+    const wanted = oneLine(step.name, 60);
+    let name = wanted;
+    for (let number = 2; names.has(name); number++) name = `${wanted} ${number}`;
+    names.add(name);
+    return step.kind === 'run'
+      ? { kind: 'run', name, command: step.text, repeatable: false, timeoutMs: null }
+      : { kind: 'agent', name, prompt: step.text, timeoutMs: null };
+  });
+  return { kind: 'valid', value: { steps, decisions: reading.value.decisions } };
+}
+
+export function readVerdict(answer: string): Reading<z.infer<typeof verdictAnswer>> {
+  return read(answer, verdictAnswer);
+}
+
+const LIST_ITEM = /^(?:[-*•]|\d+[.)]|[a-z][.)])\s/i;
+const ASKS = /[?？؟][\s*_"'”’)]*$/;
+
+/** The question that a final message ends on, with any choices listed after it; null when it asks nothing. */
+export function finalQuestion(message: string): string | null {
+  const lines = message
+    .replace(/```[^]*?```/g, '(code)')
+    .split('\n')
+    .map((line) => line.trim())
+    .filter(Boolean);
+  const marked = lines.findLastIndex((line) => /^[*_#\s]*QUESTION[*_]*:/.test(line));
+  if (marked >= 0) {
+    return lines
+      .slice(marked)
+      .join('\n')
+      .replace(/^[*_#\s]*QUESTION[*_]*:[*_\s]*/, '');
+  }
+  const last = lines.findLastIndex((line) => ASKS.test(line) || !LIST_ITEM.test(line));
+  return ASKS.test(lines[last] ?? '') ? lines.slice(last).join('\n') : null;
+}

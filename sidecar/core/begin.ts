@@ -1,0 +1,167 @@
+// Turns admitted work into a counted attempt, and into the task that its worker gets.
+
+import type { CheckpointRequest } from '../git/types';
+import type { Seat } from '../protocol/states';
+import type { ProcessIdentity } from '../system/processes';
+import type { Admitted } from './admission';
+import { isOwnWork, labelOf, seatOf, type Work } from './agenda';
+import { answerSchema } from './answers';
+import { currentRoute, priceOf, routeName } from './crew';
+import { type Draft, record, setStatus, setStepState } from './draft';
+import { headCommit, RESCUE_LABELS, restoreTarget } from './history';
+import type { AgentTask, Limits, Task } from './job';
+import { type Attempt, type CheckpointChore, liveSteps, must, type Plan } from './plan';
+import { commitMessage, promptFor } from './prompts';
+
+/** A plan's `timeout` is meant for its steps. However short it is, Belay's own git work gets this long. */
+const OWN_WORK_TIMEOUT_MS = 60 * 60_000;
+
+/** The checkpoint that follows an attempt which succeeded. */
+export function checkpointAfter(
+  plan: Plan,
+  { kind, step, label }: Pick<Attempt, 'kind' | 'step' | 'label'>,
+): CheckpointChore {
+  const name = plan.steps.find(({ key }) => key === step)?.spec.name;
+  return { kind: 'checkpoint', label: `after ${name ?? label}`, step, always: kind === 'step' };
+}
+
+/** Two attempts with the same name are tries at the same work. */
+function taskName({ kind, step, label }: Pick<Attempt, 'kind' | 'step' | 'label'>): string {
+  return `${kind} ${step ?? label}`;
+}
+
+function checkpointRequest(plan: Plan, attempt: Attempt, label: string): CheckpointRequest {
+  return { name: `attempt-${attempt.number}`, label, parent: headCommit(plan) };
+}
+
+function checkpointOf(plan: Plan, attempt: Attempt): CheckpointRequest | null {
+  const last = liveSteps(plan).at(-1)?.key === attempt.step;
+  const skipped = attempt.kind === 'step' && !last && plan.policy?.settings.checkpoints === false;
+  return skipped ? null : checkpointRequest(plan, attempt, checkpointAfter(plan, attempt).label);
+}
+
+function conversationOf(plan: Plan, seat: Seat): string | null {
+  const conversation = plan.conversations[seat];
+  return conversation?.agent === currentRoute(plan, seat).agent ? conversation.id : null;
+}
+
+function agentTask({ plan, world }: Draft, { work, budget }: Admitted, seat: Seat, attempt: Attempt): AgentTask {
+  const { permissions, allow, silence, staleAfterMs } = must(plan.policy, 'its policy').settings;
+  const route = currentRoute(plan, seat);
+  const conversation = conversationOf(plan, seat);
+  const previous = plan.attempts.findLast((earlier) => earlier.agent?.seat === seat);
+  const again = previous !== undefined && taskName(previous) === taskName(attempt) && previous.outcome !== 'succeeded';
+  return {
+    kind: 'agent',
+    agent: route.agent,
+    request: {
+      program: route.program,
+      model: route.model,
+      conversation,
+      prompt: promptFor(plan, work, { resumed: conversation !== null, again }),
+      access: seat === 'worker' ? { mode: permissions, allow } : { mode: 'read-only' },
+      schema: seat === 'planner' || seat === 'checker' ? answerSchema(seat) : null,
+    },
+    price: priceOf(route, world.machine),
+    budget,
+    // A reader is a saving, not a need. It is given up on before the user would be warned.
+    silence: seat === 'reader' ? { ...silence, freshMs: Math.min(silence.freshMs, staleAfterMs) } : silence,
+    checkpoint: checkpointOf(plan, attempt),
+  };
+}
+
+function plainTask(plan: Plan, work: Work, attempt: Attempt): Task {
+  const { copy = [], setup = [], checks = [] } = plan.policy?.settings ?? {};
+  const save = { kind: 'save', seal: plan.readiness === 'unsealed', copy } as const;
+  switch (work.kind) {
+    case 'prepare':
+      return { kind: 'prepare', start: must(plan.start, 'a commit to start from'), copy };
+    case 'setup':
+      return { kind: 'commands', commands: setup, seal: true, checkpoint: null };
+    case 'checkpoint':
+      return { ...save, checkpoint: checkpointRequest(plan, attempt, work.label), restore: null };
+    case 'restore': {
+      const checkpoint = checkpointRequest(plan, attempt, RESCUE_LABELS[work.goal.kind]);
+      return { ...save, checkpoint, restore: { target: restoreTarget(plan, work.goal) } };
+    }
+    case 'apply': {
+      const start = must(plan.checkpoints[0], 'its first checkpoint').commit;
+      const message = work.message ?? commitMessage(plan);
+      const request = { start, result: headCommit(plan), message, newBranch: work.branch };
+      return { kind: 'apply', request, landing: work.landing, onlyJudge: plan.intent !== null };
+    }
+    case 'remove':
+      return { kind: 'remove', refs: work.forget };
+    default: {
+      const commands = work.kind === 'step' && work.step.spec.kind === 'run' ? [work.step.spec.command] : checks;
+      return { kind: 'commands', commands, seal: false, checkpoint: checkpointOf(plan, attempt) };
+    }
+  }
+}
+
+export function limitsOf(plan: Plan, { kind, step }: Attempt): Limits {
+  const { timeoutMs = 0, staleAfterMs = null } = plan.policy?.settings ?? {};
+  if (isOwnWork(kind)) return { timeoutMs: Math.max(timeoutMs, OWN_WORK_TIMEOUT_MS), staleAfterMs };
+  return {
+    timeoutMs: plan.steps.find(({ key }) => key === step)?.spec.timeoutMs ?? timeoutMs,
+    staleAfterMs: kind === 'reader' ? null : staleAfterMs,
+  };
+}
+
+/** Counts the attempt. Its worker, which is waiting, is given the task only after this has been stored. */
+export function beginAttempt(
+  draft: Draft,
+  admitted: Admitted,
+  worker: { token: string; process: ProcessIdentity },
+): { task: Task; limits: Limits } {
+  const { plan, world } = draft;
+  const { work, reserved } = admitted;
+  const seat = seatOf(work);
+  const route = seat && currentRoute(plan, seat);
+  const attempt: Attempt = {
+    number: plan.attempts.length + 1,
+    kind: work.kind,
+    step: work.kind === 'step' ? work.step.key : null,
+    label: labelOf(plan, work),
+    agent: seat &&
+      route && { seat, name: route.agent, model: route.model, resumed: conversationOf(plan, seat) !== null },
+    recovery: plan.recoveries.pending,
+    startedAt: world.now,
+    endedAt: null,
+    outcome: null,
+    message: null,
+  };
+  const task = seat ? agentTask(draft, admitted, seat, attempt) : plainTask(plan, work, attempt);
+
+  plan.attempts = [...plan.attempts, attempt];
+  if (work.kind !== 'restore') plan.recoveries = { ...plan.recoveries, pending: false };
+  if (work.kind === 'setup') plan.readiness = 'unsealed';
+  setStepState(draft, attempt.step, 'running');
+  setStatus(draft, {
+    state: 'processing',
+    run: {
+      token: worker.token,
+      leaders: [worker.process],
+      journalOffset: 0,
+      notes: plan.notes.length,
+      reserved,
+      spent: 0,
+      checkpoints: (task.kind === 'agent' || task.kind === 'commands') && task.checkpoint !== null,
+      stale: null,
+      quiet: null,
+      detail: null,
+      owing: false,
+      stopping: null,
+      result: null,
+      saved: null,
+    },
+  });
+  const quiet = work.kind === 'checkpoint';
+  record(
+    draft,
+    quiet ? 'debug' : 'info',
+    'started',
+    `Started ${attempt.label}${route ? ` with ${routeName(route)}` : ''}.`,
+  );
+  return { task, limits: limitsOf(plan, attempt) };
+}

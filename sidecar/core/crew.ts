@@ -1,0 +1,137 @@
+// Which agent and model does each job.
+
+import type { MachineSettings, PlanSettings, Price } from '../config/types';
+import { BelayError } from '../protocol/errors';
+import { type Seat, SEATS } from '../protocol/states';
+import { type Draft, record } from './draft';
+import { type Crew, must, type Plan, type Policy, type Route } from './plan';
+
+export function routeName({ agent, model }: Pick<Route, 'agent' | 'model'>): string {
+  return model === null ? agent : `${agent}/${model}`;
+}
+
+function listedPrice(route: Pick<Route, 'agent' | 'model'>, { prices }: MachineSettings): Price | null {
+  const key = [routeName(route), route.model, route.agent].find((name) => name !== null && Object.hasOwn(prices, name));
+  return key ? (prices[key] ?? null) : null;
+}
+
+export function priceOf(route: Route, machine: MachineSettings): Price | null {
+  return listedPrice(route, machine) ?? route.price;
+}
+
+/** Claude Code works out its own cost, and stops itself at a budget. The others report tokens only. */
+export function reportsCost(route: Route): boolean {
+  return route.program.type === 'claude';
+}
+
+/** Why a cap cannot be kept on this route; null when it can. */
+export function priceProblem(route: Route, machine: MachineSettings): string | null {
+  if (reportsCost(route) || priceOf(route, machine)) return null;
+  const name = routeName(route);
+  return (
+    `A spend cap is set, but ${name} reports only tokens and has no price. Add it to \`prices\` in the home settings, ` +
+    `in USD per million tokens: prices: { "${name}": { input: 1.25, output: 10 } }`
+  );
+}
+
+export function capInForce(policy: Policy | null, machine: MachineSettings): boolean {
+  return machine.dailyCapUsd !== null || (policy?.settings.planCapUsd ?? null) !== null;
+}
+
+export function notInstalled(agent: string, command: string): string {
+  return `The agent ${agent} is not installed: "${command}" is not on PATH. Install it, or set agents.${agent}.command in the home settings.`;
+}
+
+export function loginAdvice({ program: { type, command } }: Route): string {
+  const how = {
+    claude: `run \`${command} auth login\``,
+    codex: `run \`${command} login\``,
+    acp: `run \`${command}\` and sign in`,
+  };
+  return `To log in again, ${how[type]}, or set a valid API key`;
+}
+
+/** Fixes each seat's routes. A seat that no file names gets the worker's, or else the first agent that is installed. */
+export function resolvePolicy(
+  { crew: named, ...settings }: PlanSettings,
+  machine: MachineSettings,
+  installed: ReadonlySet<string>,
+): Policy {
+  const first = Object.keys(machine.agents).find((agent) => installed.has(agent));
+  const usual = named.worker ?? (first === undefined ? undefined : [{ agent: first, model: null }]);
+  const crew: Crew = {};
+  for (const seat of SEATS) {
+    const routes = (seat === 'reader' ? named.reader : (named[seat] ?? usual))?.map((route): Route => {
+      const agent = Object.hasOwn(machine.agents, route.agent) ? machine.agents[route.agent] : undefined;
+      if (agent === undefined) {
+        const known = Object.keys(machine.agents).join(', ');
+        throw new BelayError(
+          'bad-input',
+          `crew.${seat} names the agent "${route.agent}", which is not one of ${known}. Add it to \`agents\` in the home settings.`,
+        );
+      }
+      const { type, command, args, coldRetry } = agent;
+      return { ...route, program: { type, command, args }, coldRetry, price: listedPrice(route, machine) };
+    });
+    if (routes?.length) crew[seat] = routes;
+  }
+  return { settings, crew };
+}
+
+/** Refuses a crew that could not fill the seats that a plan needs, or could not keep its cap. */
+export function checkCrew(
+  policy: Policy,
+  seats: Seat[],
+  machine: MachineSettings,
+  installed: ReadonlySet<string>,
+): void {
+  for (const seat of seats) {
+    const routes = policy.crew[seat] ?? [];
+    const [first] = routes;
+    // The planner reads for itself when there is no reader to be had.
+    if (seat !== 'reader' && !routes.some((route) => installed.has(route.agent))) {
+      const looked = Object.values(machine.agents).map((agent) => agent.command);
+      throw new BelayError(
+        'bad-input',
+        first
+          ? notInstalled(first.agent, first.program.command)
+          : `This needs a coding agent, and none is installed: PATH has none of ${looked.join(', ')}. Install one, or add yours to \`agents\` in the home settings.`,
+      );
+    }
+    const problem = capInForce(policy, machine) && routes.map((route) => priceProblem(route, machine)).find(Boolean);
+    if (problem) throw new BelayError('bad-input', problem);
+  }
+}
+
+export function routesOf(plan: Plan, seat: Seat): Route[] {
+  return plan.policy?.crew[seat] ?? [];
+}
+
+export function currentRoute(plan: Plan, seat: Seat): Route {
+  return must(routesOf(plan, seat)[plan.seats[seat]?.position ?? 0], `a route for the ${seat}`);
+}
+
+export function fallbacksOf(plan: Plan, seat: Seat): Route[] {
+  return routesOf(plan, seat).slice((plan.seats[seat]?.position ?? 0) + 1);
+}
+
+/** Moves a seat to its next route. False when it has none left. */
+export function fallBack(draft: Draft, seat: Seat, cause: string): boolean {
+  const { plan } = draft;
+  const { position, failed } = plan.seats[seat] ?? { position: 0, failed: [] };
+  const [next] = fallbacksOf(plan, seat);
+  if (next === undefined) return false;
+  const from = routeName(currentRoute(plan, seat));
+  plan.seats = { ...plan.seats, [seat]: { position: position + 1, failed: [...failed, position] } };
+  record(
+    draft,
+    seat === 'reader' ? 'info' : 'warn',
+    'fallback',
+    `The ${seat} moves from ${from} to ${routeName(next)}: ${cause}`,
+  );
+  return true;
+}
+
+export function forgetConversation(plan: Plan, seat: Seat): void {
+  plan.conversations = { ...plan.conversations, [seat]: undefined };
+}

@@ -1,0 +1,97 @@
+// The actions that first stop what is running. Each is stored as the plan's intent, and carried out when nothing runs.
+
+import { FULL_RECOVERIES } from './accept';
+import { advance, HAND_EDITS, nextWork, seatOf } from './agenda';
+import { forgetConversation } from './crew';
+import { type Draft, record, setStatus, setStepState } from './draft';
+import { probeNow } from './holds';
+import { currentStep, type Intent, type Plan, reasonOf, type Rest } from './plan';
+import { survivorsMessage } from './settle';
+
+/** Whether an apply may have moved the user's branch. Nothing else is decided until git has been asked. */
+export function isLanding(plan: Plan): boolean {
+  return plan.chores.some((chore) => chore.kind === 'apply' && chore.landing !== null);
+}
+
+/** Owed checkpoints and half-done restores must still be finished. An apply or a delete need not be. */
+export function dropOptionalChores(plan: Plan): void {
+  plan.chores = plan.chores.filter((chore) => chore.kind === 'checkpoint' || chore.kind === 'restore');
+}
+
+/** A person has looked at the plan, so its limits on automatic tries start afresh. */
+export function refill(draft: Draft): void {
+  const { plan } = draft;
+  plan.recoveries = FULL_RECOVERIES;
+  plan.invalid = null;
+  if (plan.verification.stage !== 'fix') plan.verification = { ...plan.verification, fixes: 0 };
+  // Every route of the seat has failed, so any of them is as good a bet as the last.
+  const seat = plan.attempts.at(-1)?.agent?.seat;
+  if (seat && reasonOf(plan) === 'agent-failed') plan.seats = { ...plan.seats, [seat]: undefined };
+  probeNow(draft, ['auth', 'rate-limit']);
+}
+
+/** Ends a wait in which a person may have changed the files. */
+export function takeBack(plan: Plan): void {
+  if (plan.pause?.reason === 'taken-over') plan.verification = { stage: 'checks', fixes: 0 };
+  if (plan.head !== null && (plan.pause || plan.status.state === 'review')) plan.chores = [...plan.chores, HAND_EDITS];
+  plan.pause = null;
+}
+
+function cancel(draft: Draft): void {
+  const { plan } = draft;
+  dropOptionalChores(plan);
+  const step = currentStep(plan);
+  if (step && step.state !== 'pending') setStepState(draft, step.key, 'cancelled');
+  const survivors = plan.survivors ? ` ${survivorsMessage(plan.survivors.pids)}` : '';
+  setStatus(draft, { state: 'cancelled', reason: 'by-user', message: `Cancelled. Its work is kept.${survivors}` });
+}
+
+function reset(draft: Draft): void {
+  const { plan } = draft;
+  dropOptionalChores(plan);
+  refill(draft);
+  const work = nextWork({ ...plan, chores: [], readiness: 'ready', spend: { ...plan.spend, unknown: false } });
+  forgetConversation(plan, (work && seatOf(work)) ?? 'worker');
+  if (plan.planning.stage === 'approved') plan.verification = { stage: 'checks', fixes: 0 };
+  if (plan.head === null) record(draft, 'debug', 'checkpoint', 'There is no earlier checkpoint to restore.');
+  else if (plan.chores.at(-1)?.kind !== 'restore') {
+    plan.chores = [...plan.chores, { kind: 'restore', goal: { kind: 'reset' }, rescued: false }];
+  }
+}
+
+function takeOver({ plan }: Draft): void {
+  dropOptionalChores(plan);
+  if (plan.head !== null) {
+    plan.chores = [...plan.chores, { kind: 'checkpoint', label: 'at the takeover', step: null, always: false }];
+  }
+  const message = `You have taken over in ${plan.worktree}. A resume keeps your edits and runs the checks again.`;
+  plan.pause = { state: 'review', reason: 'taken-over', message };
+}
+
+/**
+ * Carries out an intent on a plan that has no running attempt. `rest` is where that attempt would have stopped the
+ * plan. Returns false when the intent has not decided the plan's status.
+ */
+export function carryOut(draft: Draft, intent: Intent, rest: Rest | null): boolean {
+  const { plan } = draft;
+  if (isLanding(plan)) {
+    plan.intent = intent;
+    return false;
+  }
+  plan.intent = null;
+  if (plan.landed) return false;
+  if (intent.type === 'cancel') {
+    if (rest?.reason === 'checkpoint-failed') record(draft, 'error', rest.reason, rest.message);
+    cancel(draft);
+    return true;
+  }
+  if (plan.survivors || intent.type === 'go-on') return false;
+  if (intent.type === 'reset') reset(draft);
+  else if (intent.type === 'takeover') takeOver(draft);
+  else {
+    refill(draft);
+    if (plan.pause?.reason !== 'needs-input' && plan.pause) takeBack(plan);
+  }
+  advance(draft);
+  return true;
+}

@@ -1,0 +1,68 @@
+// What a worker is told to do. It holds all that the worker needs, so that the worker can do without the engine.
+
+import type { AgentRequest } from '../agents/types';
+import type { Price } from '../config/types';
+import type { ApplyRequest, CheckpointRequest, Landing, Workspace } from '../git/types';
+
+export interface AgentTask {
+  kind: 'agent';
+  agent: string;
+  request: Pick<AgentRequest, 'program' | 'model' | 'prompt' | 'conversation' | 'access' | 'schema'>;
+  price: Price | null;
+  /** The most that it may spend, in millionths of a dollar. */
+  budget: number | null;
+  silence: { freshMs: number; resumedMs: number; toolMs: number };
+  checkpoint: CheckpointRequest | null;
+}
+
+export interface CommandsTask {
+  kind: 'commands';
+  commands: string[];
+  /** Whether what they make is setup's, and so stays out of checkpoints. */
+  seal: boolean;
+  checkpoint: CheckpointRequest | null;
+}
+
+export interface SaveTask {
+  kind: 'save';
+  checkpoint: CheckpointRequest;
+  seal: boolean;
+  copy: string[];
+  /** After the checkpoint: nothing, or a restore. A null target repairs the worktree and leaves its files. */
+  restore: { target: string | null } | null;
+}
+
+export interface ApplyTask {
+  kind: 'apply';
+  request: ApplyRequest;
+  /** An earlier attempt's landing, to judge first. */
+  landing: Landing | null;
+  onlyJudge: boolean;
+}
+
+export type Task =
+  | AgentTask
+  | CommandsTask
+  | SaveTask
+  | ApplyTask
+  | { kind: 'prepare'; start: string; copy: string[] }
+  | { kind: 'remove'; refs: boolean };
+
+export interface Limits {
+  timeoutMs: number;
+  /** Null when quiet is not worth a warning. */
+  staleAfterMs: number | null;
+}
+
+export interface Job {
+  task: Task;
+  limits: Limits;
+  graceMs: number;
+  heartbeatMs: number;
+  workspace: Workspace;
+  /** The attempt's folder. */
+  dir: string;
+  env: Record<string, string>;
+  /** Added for the agent alone. */
+  agentEnv: Record<string, string>;
+}

@@ -1,0 +1,45 @@
+// What a worker writes down. A worker of one release may be read by the engine of a later one, so records are only
+// ever added to; any other change needs a new version.
+
+import type { AgentFailure, Tokens } from '../agents/types';
+import type { ApplyResult, Landing } from '../git/types';
+import type { ProcessIdentity } from '../system/processes';
+
+export const JOURNAL_VERSION = 1;
+
+export type StopCause = 'asked' | 'silent' | 'timeout' | 'budget';
+
+export type WorkResult =
+  /** `text` is an agent's final message. */
+  | { kind: 'succeeded'; text: string }
+  | { kind: 'command-failed'; command: string; how: string; tail: string }
+  | { kind: 'agent-failed'; failure: AgentFailure }
+  | { kind: 'worktree-damaged' }
+  /** Belay's own work failed. */
+  | { kind: 'failed'; message: string }
+  | { kind: 'not-landed' }
+  | ApplyResult;
+
+export type Saved = { kind: 'taken'; commit: string; changed: boolean } | { kind: 'failed'; message: string };
+
+export type JournalEntry =
+  | { type: 'begin'; version: number }
+  | { type: 'spawned'; process: ProcessIdentity }
+  | { type: 'detail'; text: string | null }
+  | { type: 'quiet'; since: number; stepsInAt: number }
+  | { type: 'active' }
+  | { type: 'conversation'; id: string }
+  /** The agent's first sign of progress, which shows that its provider takes calls. */
+  | { type: 'answered' }
+  | { type: 'message'; text: string }
+  | { type: 'usage'; model: string | null; tokens: Tokens; micro: number }
+  | { type: 'owing'; open: boolean }
+  | { type: 'warning'; message: string }
+  | { type: 'recreated' }
+  | { type: 'landing'; landing: Landing }
+  /** Written before any signal is sent. */
+  | { type: 'stopping'; cause: StopCause }
+  | { type: 'result'; result: WorkResult }
+  | { type: 'checkpoint'; saved: Saved };
+
+export type JournalRecord = JournalEntry & { at: number };

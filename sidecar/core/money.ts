@@ -1,0 +1,29 @@
+// Money is counted in whole millionths of a dollar, so that sums are exact.
+
+import type { Tokens } from '../agents/types';
+import type { Price } from '../config/types';
+import { formatUsd } from '../protocol/format';
+
+export const NO_TOKENS: Tokens = { input: 0, output: 0, cacheRead: 0, cacheWrite: 0 };
+
+export function toMicro(usd: number): number {
+  return Math.round(usd * 1e6);
+}
+
+export function toUsd(micro: number): number {
+  return micro / 1e6;
+}
+
+export function formatMicro(micro: number): string {
+  return formatUsd(toUsd(micro));
+}
+
+/** A price per million tokens in dollars is a price per token in millionths. */
+export function costOf(tokens: Tokens, price: Price): number {
+  return Math.round(
+    tokens.input * price.input +
+      tokens.output * price.output +
+      tokens.cacheRead * price.cacheRead +
+      tokens.cacheWrite * price.cacheWrite,
+  );
+}

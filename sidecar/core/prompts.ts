@@ -1,0 +1,152 @@
+// What Belay says to agents.
+
+import type { StepSpec } from '../config/types';
+import { oneLine, truncate } from '../protocol/format';
+import type { Work } from './agenda';
+import { liveSteps, type Plan } from './plan';
+
+const MAX_OUTLINE_STEPS = 100;
+
+function paragraphs(...parts: (string | false | null | undefined)[]): string {
+  return parts.filter(Boolean).join('\n\n');
+}
+
+export function textOf(spec: StepSpec): string {
+  return spec.kind === 'run' ? spec.command : spec.prompt;
+}
+
+function outline(steps: Plan['steps'], most: number): string {
+  return steps
+    .slice(0, MAX_OUTLINE_STEPS)
+    .map(({ spec, state }, index) => {
+      const kind = spec.kind === 'run' ? 'command' : 'agent';
+      return `${index + 1}. ${spec.name} (${kind}${state === 'succeeded' ? ', done' : ''}): ${oneLine(textOf(spec), most)}`;
+    })
+    .join('\n');
+}
+
+/** A plan that brought its own steps has no goal but those. */
+function goalOf(plan: Plan): string {
+  if (plan.goal !== null) return plan.goal;
+  const original = plan.steps.filter((step) => step.strategy === 0);
+  return `${plan.title}\n\nThe user first wrote it as these steps:\n${outline(original, 4000)}`;
+}
+
+function notesOf(plan: Plan): string | false {
+  return plan.notes.length > 0 && `The user says:\n${plan.notes.join('\n\n')}`;
+}
+
+const READ_ONLY = 'You may only read. Change no file.';
+
+const STRATEGY_FORMAT = `Answer with one JSON object and nothing else:
+{"steps": [{"name": "short name", "kind": "agent", "text": "what to do"}],
+ "decisions": [{"question": "...", "choice": "...", "alternatives": ["..."], "reason": "..."}]}
+An "agent" step's text is an instruction to a coding agent, which does the steps in order in one conversation. \
+A "run" step's text is a shell command; it always needs the user's approval, so use one only where an agent will not do. \
+Use as few steps as the goal allows. Under "decisions", list the choices that the user might have made differently.`;
+
+const VERDICT_FORMAT =
+  'Answer with one JSON object and nothing else: {"done": true or false, "reason": "what you found, and what is missing"}';
+
+const WORKER_RULES =
+  'You work unattended in a git worktree of your own. Do not commit or switch branches: your changes are saved for you. ' +
+  'When you have finished, say briefly what you did, and ask nothing. Only if you cannot go on without the user, ' +
+  'end with a line that starts with "QUESTION:".';
+
+function plannerPrompt(plan: Plan, resumed: boolean): string {
+  const { planning, policy } = plan;
+  const refusal = plan.invalid !== null && `Your last answer was refused. ${plan.invalid}`;
+  if (resumed) return paragraphs(refusal, notesOf(plan), 'Go on, and give the whole strategy.', STRATEGY_FORMAT);
+  const earlier = plan.steps.filter((step) => step.strategy > 0 && step.strategy === plan.steps.at(-1)?.strategy);
+  const checks = policy?.settings.checks ?? [];
+  return paragraphs(
+    `You are the planner. Study this repository and write a strategy for the goal below. ${READ_ONLY}`,
+    `Goal:\n${goalOf(plan)}`,
+    plan.done !== null && `It is done when: ${plan.done}`,
+    checks.length > 0 && `These checks run by themselves after the last step: ${checks.join('; ')}`,
+    'survey' in planning && planning.survey && `Another agent surveyed the repository for you:\n${planning.survey}`,
+    earlier.length > 0 && `The user wants something other than this earlier strategy:\n${outline(earlier, 1000)}`,
+    'guidance' in planning && planning.guidance && `The user's guidance:\n${planning.guidance}`,
+    notesOf(plan),
+    refusal,
+    STRATEGY_FORMAT,
+  );
+}
+
+/** All that an agent needs in order to take up the plan with no memory of it. */
+function background(plan: Plan): string {
+  const steps = liveSteps(plan);
+  const decisions = plan.decisions.filter((decision) => !decision.superseded);
+  return paragraphs(
+    `The plan: ${plan.goal ?? plan.title}`,
+    steps.length > 1 && `Its steps:\n${outline(steps, 300)}`,
+    decisions.length > 0 &&
+      `Decisions already made:\n${decisions.map(({ question, choice }) => `- ${question} ${choice}`).join('\n')}`,
+    plan.done !== null && `It is done when: ${plan.done}`,
+  );
+}
+
+export interface Memory {
+  /** Whether the agent has a conversation to go on with. */
+  resumed: boolean;
+  /** Whether this very work has been attempted before. */
+  again: boolean;
+}
+
+function workerPrompt(plan: Plan, task: string, { resumed, again }: Memory): string {
+  return paragraphs(
+    !resumed && WORKER_RULES,
+    !resumed && background(plan),
+    again &&
+      'This work was begun before and not finished. The files may have changed since: look at them, then go on from there.',
+    task,
+    notesOf(plan),
+  );
+}
+
+export function promptFor(plan: Plan, work: Work, memory: Memory): string {
+  switch (work.kind) {
+    case 'reader':
+      return paragraphs(
+        `You are the reader. Survey this repository for a planner who has the goal below. ${READ_ONLY}`,
+        'Report the files, conventions and tests that matter to it, briefly. Do not plan.',
+        `Goal:\n${goalOf(plan)}`,
+      );
+    case 'planner':
+      return plannerPrompt(plan, memory.resumed);
+    case 'checker':
+      return paragraphs(
+        `You are the checker. Look at the files and judge whether this plan is done. ${READ_ONLY}`,
+        background(plan),
+        plan.lastMessage !== null && `The agent that did the work said:\n${plan.lastMessage}`,
+        plan.invalid !== null && `Your last answer was refused. ${plan.invalid}`,
+        VERDICT_FORMAT,
+      );
+    case 'step':
+      return workerPrompt(
+        plan,
+        `Do this step now, and no other (${work.step.spec.name}):\n${textOf(work.step.spec)}`,
+        memory,
+      );
+    default: {
+      const complaint = plan.verification.stage === 'fix' ? plan.verification.complaint : '';
+      return workerPrompt(plan, `${complaint}\n\nFix the cause. Do not weaken a check to make it pass.`, memory);
+    }
+  }
+}
+
+export function commitMessage(plan: Plan): string {
+  const steps = liveSteps(plan);
+  const decisions = plan.decisions.filter((decision) => !decision.superseded);
+  return paragraphs(
+    plan.title,
+    plan.goal !== null && plan.goal.trim() !== plan.title && truncate(plan.goal.trim(), 4000),
+    steps.length > 1 &&
+      steps
+        .slice(0, MAX_OUTLINE_STEPS)
+        .map(({ spec }) => `- ${spec.name}: ${oneLine(textOf(spec), 100)}`)
+        .join('\n'),
+    decisions.map(({ question, choice }) => `- ${oneLine(`${question} ${choice}`, 300)}`).join('\n'),
+    `Belay-Plan: ${plan.id}`,
+  );
+}

@@ -1,0 +1,113 @@
+// Decides what an attempt came to, once its processes are gone and its journal has been read to the end.
+
+import { formatDuration, listSome } from '../protocol/format';
+import type { Outcome, StepState } from '../protocol/states';
+import { advance } from './agenda';
+import { limitsOf } from './begin';
+import { capInForce } from './crew';
+import { type Draft, record, setStatus, setStepState } from './draft';
+import { describeFailure, failed } from './failure';
+import { charge, running } from './ingest';
+import { carryOut, isLanding } from './intent';
+import { NO_TOKENS } from './money';
+import type { Attempt, Plan, Rest, Run } from './plan';
+import { interrupted } from './recovery';
+import { succeeded } from './success';
+
+/** What the engine saw of the attempt's end. */
+export interface Ending {
+  /** False only when it is certain that the worker did nothing. */
+  began: boolean;
+  /** How the worker went, should it have left no outcome: "was killed", "stopped responding". */
+  fate: string;
+  survivors: number[];
+  /** Why the journal could not be read to its end. */
+  unreadable: string | null;
+}
+
+/** An outcome in the journal always beats the inference that the worker was lost. */
+function outcomeOf(plan: Plan, { result, stopping, spent }: Run): Outcome {
+  if (result?.kind === 'succeeded' || result?.kind === 'applied') return 'succeeded';
+  if (result?.kind === 'not-landed') return 'cancelled';
+  // An agent that stops at its budget is paused. One that does so without spending would be paused for ever.
+  if (result?.kind === 'agent-failed' && result.failure.kind === 'budget' && spent > 0) return 'cancelled';
+  if (result) return 'failed';
+  if (stopping === 'silent') return 'silent';
+  if (stopping === 'timeout') return 'timed-out';
+  return stopping !== null || (plan.intent !== null && !isLanding(plan)) ? 'cancelled' : 'lost';
+}
+
+function describe(plan: Plan, attempt: Attempt, run: Run, outcome: Outcome, ending: Ending): string | null {
+  switch (outcome) {
+    case 'succeeded':
+      return null;
+    case 'failed':
+      return describeFailure(attempt, run);
+    case 'lost':
+      return `The worker ${ending.fate} during ${attempt.label}.`;
+    case 'silent':
+      return `${attempt.agent?.name} went silent during ${attempt.label}, and was stopped.`;
+    case 'timed-out':
+      return `Belay stopped ${attempt.label} at its time limit of ${formatDuration(limitsOf(plan, attempt).timeoutMs)} (timeout).`;
+    case 'cancelled':
+      return plan.intent && plan.intent.type !== 'go-on' ? `Stopped by ${plan.intent.type}.` : 'Paused by Belay.';
+  }
+}
+
+const STEP_STATES: Record<Outcome, StepState> = {
+  succeeded: 'succeeded',
+  failed: 'failed',
+  lost: 'interrupted',
+  silent: 'interrupted',
+  'timed-out': 'interrupted',
+  cancelled: 'interrupted',
+};
+
+export function survivorsMessage(pids: number[]): string {
+  return `These processes could not be ended: ${listSome(pids.map(String))}. End them yourself; nothing starts while they run.`;
+}
+
+export function settle(draft: Draft, ending: Ending): void {
+  const { plan, world } = draft;
+  const { run, attempt: open } = running(draft);
+  const outcome = outcomeOf(plan, run);
+  const attempt: Attempt = {
+    ...open,
+    endedAt: world.now,
+    outcome,
+    message: describe(plan, open, run, outcome, ending),
+  };
+
+  if (attempt.agent && (run.owing || ending.unreadable !== null)) {
+    charge(draft, null, { at: world.now, tokens: NO_TOKENS, micro: 0, complete: false });
+    if (outcome === 'lost' && capInForce(plan.policy, world.machine)) plan.spend = { ...plan.spend, unknown: true };
+  }
+  plan.attempts = plan.attempts.with(-1, attempt);
+  setStepState(draft, attempt.step, STEP_STATES[outcome]);
+  if (attempt.kind !== 'reader') {
+    const level = outcome === 'succeeded' ? 'debug' : outcome === 'cancelled' ? 'info' : 'warn';
+    record(
+      draft,
+      attempt.kind === 'step' && level === 'debug' ? 'info' : level,
+      `attempt-${outcome}`,
+      attempt.message ?? `Finished ${attempt.label}.`,
+    );
+  }
+
+  let rest: Rest | null;
+  if (outcome === 'succeeded') rest = succeeded(draft, attempt, run);
+  else if (outcome === 'failed') rest = failed(draft, attempt, run);
+  else if (ending.unreadable !== null && !isLanding(plan)) {
+    const message = `Belay cannot tell how ${attempt.label} ended: its journal is unreadable (${ending.unreadable}).`;
+    rest = { state: 'stuck', reason: 'worker-lost', message };
+  } else rest = interrupted(draft, attempt, run, ending.began);
+
+  if (ending.survivors.length > 0) {
+    plan.survivors = { family: { token: run.token, leaders: run.leaders }, pids: ending.survivors };
+    rest = { state: 'stuck', reason: 'processes-survive', message: survivorsMessage(ending.survivors) };
+  }
+  if (draft.deleted) return;
+  if (plan.intent && carryOut(draft, plan.intent, rest)) return;
+  if (rest) setStatus(draft, rest);
+  else advance(draft);
+}

@@ -1,0 +1,78 @@
+// Checks for what no plan accounts for.
+
+import fs from 'node:fs';
+import path from 'node:path';
+import { runOf } from '../core/plan';
+import { listSome } from '../protocol/format';
+import { PLAN_STATES } from '../protocol/states';
+import { loadPlan } from '../store/plans';
+import { idsInStates } from '../store/queries';
+import type { Sql } from '../store/sql';
+import { MARKER_VARIABLE } from '../system/environment';
+import { unlessMissing } from '../system/files';
+import { homeFile, planDir } from '../system/paths';
+import { processTable } from '../system/processes';
+import { signalAll, sweep } from '../system/sweep';
+import { tokenPrefix } from '../system/tokens';
+import { type DoctorOptions, error, fixed, type Observation, ok, warn } from './finding';
+
+const GRACE_MS = 1000;
+/** A submission makes its folder a moment before its row. */
+const FRESH_MS = 60_000;
+
+export async function checkProcesses(sql: Sql, { home, fix }: DoctorOptions): Promise<Observation[]> {
+  const prefix = tokenPrefix(home);
+  // Processes first, then plans: an attempt is stored before it starts anything, and swept before it is closed.
+  const marked = processTable.list().flatMap(({ pid }) => {
+    const token = processTable.variable(pid, MARKER_VARIABLE);
+    const isWorker = processTable.variable(pid, 'ELECTRON_RUN_AS_NODE') !== null;
+    return token?.startsWith(prefix) && !isWorker ? { pid, token } : [];
+  });
+  const plans = idsInStates(sql, ['processing']).flatMap((id) => loadPlan(sql, id) ?? []);
+  const running = new Set(plans.map((plan) => runOf(plan)?.token));
+  const strays = marked.filter(({ pid, token }) => !running.has(token) && processTable.find(pid));
+  if (strays.length === 0) return [ok('No process is left over from an attempt.')];
+
+  const pids = listSome(strays.map(({ pid }) => String(pid)));
+  if (!fix)
+    return [warn(`Processes of attempts that have ended still run: ${pids}. \`belay doctor --fix\` ends them.`)];
+  const tokens = [...new Set(strays.map(({ token }) => token))];
+  const swept = await Promise.all(
+    tokens.map((token) => sweep({ token, leaders: [] }, [signalAll('SIGTERM', GRACE_MS)])),
+  );
+  const survivors = swept.flat().map(String);
+  return [
+    survivors.length > 0 ? error(`These processes cannot be ended: ${listSome(survivors)}.`) : fixed(`Ended ${pids}.`),
+  ];
+}
+
+function namesIn(folder: string): string[] {
+  return unlessMissing(() => fs.readdirSync(folder)) ?? [];
+}
+
+/** A worktree with no plan may be all that is left of someone's work, so it is only ever reported. */
+export function checkFolders(sql: Sql, { home, fix }: DoctorOptions, worktrees: string | null): Observation[] {
+  const root = worktrees ?? homeFile(home, 'worktrees');
+  // A folder that the user chose may hold other things as well.
+  const trees = namesIn(root).filter((name) => worktrees === null || /^[a-z0-9]{6}$/.test(name));
+  const folders = namesIn(homeFile(home, 'plans'));
+  const known = new Set(idsInStates(sql, PLAN_STATES));
+  const applied = new Set(idsInStates(sql, ['applied']));
+  const found: Observation[] = [];
+  for (const name of trees) {
+    const tree = path.join(root, name);
+    if (applied.has(name))
+      found.push(warn(`The worktree ${tree} is left over from an applied plan. Run \`belay delete ${name}\`.`));
+    if (!known.has(name))
+      found.push(warn(`The worktree ${tree} belongs to no plan. Take what you need from it, then remove it.`));
+  }
+  for (const name of folders.filter((folder) => !known.has(folder) && !trees.includes(folder))) {
+    const folder = planDir(home, name);
+    if (Date.now() - fs.statSync(folder).mtimeMs < FRESH_MS) continue;
+    if (fix) fs.rmSync(folder, { recursive: true, force: true });
+    found.push(
+      fix ? fixed(`Removed ${folder}.`) : warn(`${folder} belongs to no plan. \`belay doctor --fix\` removes it.`),
+    );
+  }
+  return found.length > 0 ? found : [ok('No worktree is left over.')];
+}

@@ -1,0 +1,58 @@
+// Checks of the database and what it holds. They only read it, so they work whatever state the engine is in.
+
+import fs from 'node:fs';
+import { connect } from '../client/connection';
+import { runOf } from '../core/plan';
+import { listSome, plural } from '../protocol/format';
+import { checkVersion, damaged, explain, refuseEmptied } from '../store/database';
+import { deliveriesIn } from '../store/deliveries';
+import { loadPlan } from '../store/plans';
+import { listPlans } from '../store/queries';
+import type { Sql } from '../store/sql';
+import { homeFile } from '../system/paths';
+import { isRunning } from '../system/processes';
+import { type Database, loadSqlite } from '../system/sqlite';
+import { type DoctorOptions, fixed, type Observation, ok, warn } from './finding';
+
+/** Null when there is no database yet. It throws for one that is damaged or too new. */
+export function openSound({ home, dist }: DoctorOptions): Database | null {
+  const file = homeFile(home, 'database');
+  if (!fs.existsSync(file)) return null;
+  try {
+    refuseEmptied(home);
+    const db = loadSqlite(dist).open(file, { readonly: true });
+    const version = checkVersion(db);
+    const verdict = db.pragma('integrity_check(3)', { simple: true }) as string;
+    if (verdict !== 'ok') throw damaged(file, verdict.replaceAll('\n', ' '));
+    return version === 0 ? null : db;
+  } catch (thrown) {
+    throw explain(thrown, file);
+  }
+}
+
+export function checkPlans(sql: Sql, engineUp: boolean): Observation[] {
+  const found = listPlans(sql, { states: ['stuck', 'processing', 'queued'] }).plans.flatMap((plan) => {
+    const name = `Plan ${plan.id} (${plan.title})`;
+    const advice = `See \`belay status ${plan.id}\`.`;
+    if (plan.state === 'stuck') return warn(`${name} is stuck: ${plan.reason?.message} ${advice}`);
+    const loaded = engineUp ? null : loadPlan(sql, plan.id);
+    const worker = loaded && runOf(loaded)?.leaders[0];
+    if (loaded && !(worker && isRunning(worker)))
+      return warn(`${name} waits for an engine. Run \`belay engine start\`.`);
+    return plan.stale ? warn(`${name} is stale: ${plan.reason?.message} ${advice}`) : [];
+  });
+  return found.length > 0 ? found : [ok('No plan is stuck or stale.')];
+}
+
+export async function checkDeliveries(sql: Sql, options: DoctorOptions): Promise<Observation[]> {
+  const failed = deliveriesIn(sql, 'failed');
+  if (failed.length === 0) return [ok('No notification has failed.')];
+  if (!options.fix) {
+    const which = listSome(failed.map(({ plan, event }) => `${plan} ${event}`));
+    const message = `The notify command failed for ${plural(failed.length, 'event')} (${which}). ${failed.at(-1)?.error}`;
+    return [warn(`${message} Fix the command; \`belay doctor --fix\` then sends them again.`)];
+  }
+  const client = await connect({ ...options, start: 'always' });
+  const { count } = await client.request('belay/engine/redeliver', {}).finally(() => client.close());
+  return [fixed(`Queued ${plural(count, 'failed notification')} again.`)];
+}

@@ -1,0 +1,139 @@
+// Puts the engine's parts together, and says what sets each of them going.
+
+import { EventEmitter } from 'node:events';
+import fs from 'node:fs';
+import { isWaiting } from '../core/dependency';
+import type { Draft } from '../core/draft';
+import type { Plan } from '../core/plan';
+import { BUILD } from '../protocol/build';
+import type { EngineInfo } from '../protocol/views';
+import { hasUnfinished } from '../store/queries';
+import type { Sql } from '../store/sql';
+import { homeFile, planDir } from '../system/paths';
+import { Courier } from './courier';
+import type { Log } from './log';
+import { removeEnvironment } from './plan-environment';
+import { Plans } from './plans';
+import { schedule } from './scheduler';
+import { Settings } from './settings';
+import { Spare } from './spare';
+import { Supervisor } from './supervisor';
+
+/** While there is work: how often the gates, the holds, the day and the workers are looked at. Idle, nothing ticks. */
+const TICK_MS = 1000;
+
+export class Engine {
+  readonly settings: Settings;
+  readonly plans: Plans;
+  readonly supervisor: Supervisor;
+  /** Emits a plan's id when its attempt may have printed something. */
+  readonly output = new EventEmitter().setMaxListeners(0);
+  /** Called when the engine may have become busy or idle. */
+  onActivity: () => void = () => undefined;
+  private readonly spare: Spare;
+  private readonly courier: Courier;
+  private ticker: NodeJS.Timeout | null = null;
+  private woken = false;
+
+  constructor(
+    readonly home: string,
+    readonly sql: Sql,
+    readonly log: Log,
+    dist: string,
+  ) {
+    this.settings = new Settings(home, log);
+    this.plans = new Plans(home, sql, this.settings, log);
+    this.spare = new Spare(home, dist);
+    this.courier = new Courier(home, sql, this.settings, log, () => this.wake());
+    const onOutput = (planId: string): void => void this.output.emit(planId);
+    this.supervisor = new Supervisor({ home, log, plans: this.plans, onOutput }, this.spare);
+    this.settings.onChange = () => this.wake();
+    this.plans.beforeSave.add((draft) => this.dropSecrets(draft));
+    this.plans.afterSave.add((draft, before) => this.react(draft, before));
+  }
+
+  get busy(): boolean {
+    const queued = (): boolean => [...this.plans.waiting.values()].some((plan) => plan.status.state === 'queued');
+    return this.plans.running.size > 0 || this.courier.busy || queued();
+  }
+
+  get info(): EngineInfo {
+    const { home, log } = this;
+    return {
+      pid: process.pid,
+      build: BUILD,
+      home,
+      logFile: log.file,
+      workers: this.plans.running.size,
+      problems: log.problems,
+    };
+  }
+
+  /** Start-up and recovery are this one pass. */
+  start(): void {
+    this.markUnfinished();
+    this.supervisor.sweep();
+    this.turn();
+  }
+
+  /** Takes a turn before anything else happens, so that no client sees a plan between two of its steps. */
+  wake(): void {
+    if (this.woken) return;
+    this.woken = true;
+    queueMicrotask(() => {
+      this.woken = false;
+      this.turn();
+    });
+  }
+
+  private turn(): void {
+    this.log.attempt('scheduling', () => {
+      schedule(this);
+      this.courier.dispatch();
+    });
+    if (this.busy) {
+      this.log.attempt('spare worker', () => this.spare.ensure());
+      this.ticker ??= setInterval(() => this.tick(), TICK_MS);
+    } else {
+      this.spare.dismiss();
+      clearInterval(this.ticker ?? undefined);
+      this.ticker = null;
+    }
+    this.onActivity();
+  }
+
+  private tick(): void {
+    this.settings.refresh();
+    this.supervisor.sweep();
+    this.wake();
+  }
+
+  /** Before the state is written rather than after, so that no crash can leave the file behind. */
+  private dropSecrets({ plan }: Draft): void {
+    if (plan.status.state === 'applied') this.courier.rememberEnvironment(plan.id);
+    if (plan.status.state === 'applied' || plan.status.state === 'cancelled') removeEnvironment(this.home, plan.id);
+  }
+
+  private react(draft: Draft, before: Plan | null): void {
+    const { plan } = draft;
+    for (const { level, type, message } of draft.events) {
+      if (level !== 'debug') this.log.write(level, `${plan.id} ${type}: ${message}`);
+    }
+    if (draft.deleted) {
+      this.log.attempt('clean-up', () => fs.rmSync(planDir(this.home, plan.id), { recursive: true, force: true }));
+    }
+    const moved = draft.deleted || before?.status.state !== plan.status.state;
+    if (moved && plan.status.state !== 'processing') this.markUnfinished();
+    // The scheduler's own writes need no second turn, unless they stopped a plan that another may follow.
+    const launched = before !== null && isWaiting(before) && plan.status.state === 'processing';
+    if ((moved && !launched) || draft.ledger.length > 0 || draft.holds.size > 0) this.wake();
+  }
+
+  private markUnfinished(): void {
+    this.log.attempt('marker', () => {
+      const file = homeFile(this.home, 'unfinished');
+      if (!hasUnfinished(this.sql)) fs.rmSync(file, { force: true });
+      else if (!fs.existsSync(file)) fs.writeFileSync(file, '');
+    });
+  }
+}

@@ -1,0 +1,121 @@
+import path from 'node:path';
+import { loadAdapter } from '../../agents';
+import { resolvePlanSettings } from '../../config/settings';
+import { parseStrategy } from '../../config/strategy';
+import { act as decide, hasTakenEffect, type Resources } from '../../core/act';
+import { currentRoute, routesOf } from '../../core/crew';
+import type { Draft } from '../../core/draft';
+import type { Plan } from '../../core/plan';
+import { checkBranchName } from '../../git/origin';
+import { BelayError, messageOf } from '../../protocol/errors';
+import type { Result } from '../../protocol/methods';
+import type { Params } from '../../protocol/params';
+import type { Launch } from '../../protocol/views';
+import { followers } from '../../store/queries';
+import { findProgram, interactiveShell } from '../../system/programs';
+import { sweep } from '../../system/sweep';
+import type { Engine } from '../engine';
+import { gitEnvironment, readEnvironment, saveEnvironment } from '../plan-environment';
+import { withReserve } from '../reserve';
+import { type Call, view } from './call';
+import { policyFor } from './policy';
+
+type Request = Params<'belay/act'>;
+
+function resourcesFor({ settings, plans }: Engine, plan: Plan, env: Record<string, string>): Resources {
+  return {
+    parseStrategy,
+    todaysPolicy: (seats) => {
+      if (settings.unknown) throw settings.unknown;
+      return policyFor(resolvePlanSettings(settings.current, plan.origin.repo), seats, settings.current.machine, env);
+    },
+    dependencyExists: () => plan.after !== null && plans.find(plan.after) !== null,
+  };
+}
+
+/** Processes that survived their attempt may have gone since, or may give way now. */
+async function sweepSurvivors({ plans }: Engine, { id, survivors }: Plan): Promise<void> {
+  if (survivors === null) return;
+  const pids = await sweep(survivors.family);
+  const draft = plans.draft(id);
+  draft.plan.survivors = pids.length > 0 ? { ...survivors, pids } : null;
+  plans.save(draft, true);
+}
+
+function checkFollowers({ sql, plans }: Engine, { id }: Plan): void {
+  const follower = followers(sql).find((other) => other.after === id && plans.get(other.id).start === null);
+  if (follower) {
+    throw new BelayError(
+      'not-allowed',
+      `Plan ${follower.id} waits for plan ${id}. To delete it all the same: \`belay delete ${id} --force\`.`,
+    );
+  }
+}
+
+/** A cancel must kill even when nothing can be written. */
+async function store(engine: Engine, draft: Draft, { action, env }: Request): Promise<void> {
+  const { home, plans, supervisor } = engine;
+  try {
+    if (env && action.type !== 'cancel')
+      withReserve(home, () => saveEnvironment(home, draft.plan, env, draft.world.machine));
+    plans.save(draft, true);
+  } catch (error) {
+    const supervision = action.type === 'cancel' ? supervisor.of(plans.get(draft.plan.id)) : undefined;
+    if (supervision === undefined) throw error;
+    supervision.cancelWithoutRecord();
+    await supervision.swept;
+    throw new BelayError(
+      'storage',
+      `The plan's processes have been ended, but that cannot be recorded yet. ${messageOf(error)}`,
+    );
+  }
+}
+
+/** The agent's own program on the plan's conversation, or else a shell. */
+async function launchFor({ home }: Engine, plan: Plan): Promise<Launch> {
+  const env = gitEnvironment(home, plan.id);
+  const cwd = path.join(plan.worktree, plan.origin.subdir);
+  const seat = plan.planning.stage === 'approved' ? 'worker' : 'planner';
+  const conversation = plan.conversations[seat];
+  const route = routesOf(plan, seat).length > 0 ? currentRoute(plan, seat) : null;
+  if (route && conversation?.agent === route.agent) {
+    const agentEnv = readEnvironment(home, plan.id)?.agents[route.agent] ?? {};
+    const command = findProgram(route.program.command, { ...env, ...agentEnv });
+    const args = (await loadAdapter(route.program.type)).interactive(route.program, route.model, conversation.id);
+    if (command && args) return { command, args, cwd, env: agentEnv };
+  }
+  return { command: interactiveShell(env), args: [], cwd, env: {} };
+}
+
+export async function act({ engine, closed }: Call, request: Request): Promise<Result<'belay/act'>> {
+  const { home, plans } = engine;
+  const { action, key } = request;
+  const { id, origin } = plans.get(request.id);
+  const env = request.env ?? gitEnvironment(home, id);
+  const isRepeat = (): boolean => key !== undefined && plans.get(id).keys.includes(key);
+
+  await sweepSurvivors(engine, plans.get(id));
+  if (action.type === 'apply' && action.branch !== undefined && !isRepeat())
+    await checkBranchName({ env }, origin, action.branch);
+  const before = plans.get(id);
+  if (!isRepeat()) {
+    const draft = plans.draft(id);
+    decide(draft, request, resourcesFor(engine, before, env));
+    if (action.type === 'delete' && !action.force) checkFollowers(engine, before);
+    await store(engine, draft, request);
+    engine.wake();
+    await Promise.resolve();
+  }
+
+  let plan = plans.find(id);
+  while (plan && !hasTakenEffect(plan) && !closed.aborted) {
+    await plans.changed(id, closed);
+    plan = plans.find(id);
+  }
+  if (plan === null) return { plan: view(engine, before), launch: null };
+  if (action.type === 'delete' && plan.chores.length === 0) {
+    throw new BelayError('failed', `Plan ${id} was not deleted. ${plan.attempts.at(-1)?.message ?? ''}`);
+  }
+  const takenOver = action.type === 'takeover' && plan.status.state === 'review';
+  return { plan: view(engine, plan), launch: takenOver ? await launchFor(engine, plan) : null };
+}

@@ -1,0 +1,60 @@
+import { headCommit, lineage } from '../../core/history';
+import { checkpointById, currentStep, liveSteps, type Plan } from '../../core/plan';
+import { listChanges, readFile, snapshotLive } from '../../git/diff';
+import { BelayError } from '../../protocol/errors';
+import { oneLine } from '../../protocol/format';
+import type { Result } from '../../protocol/methods';
+import type { Params } from '../../protocol/params';
+import { gitEnvironment } from '../plan-environment';
+import { workspaceOf } from '../supervisor';
+import type { Call } from './call';
+
+/** A null `to` means the worktree as it is now. */
+type Range = { from: string; to: string | null };
+
+function stepRange(plan: Plan, name: string): Range {
+  const steps = liveSteps(plan);
+  const step =
+    steps.find(({ spec }) => spec.name === name) ?? (/^\d+$/.test(name) ? steps[Number(name) - 1] : undefined);
+  if (step === undefined) {
+    throw new BelayError(
+      'not-found',
+      `Plan ${plan.id} has no step "${oneLine(name, 60)}". \`belay status ${plan.id}\` lists them.`,
+    );
+  }
+  if (plan.policy?.settings.checkpoints === false) {
+    throw new BelayError(
+      'not-allowed',
+      `Plan ${plan.id} runs with \`checkpoints: false\`, so it has only the diff of the whole plan.`,
+    );
+  }
+  const path = lineage(plan, plan.head);
+  const own = path.find((checkpoint) => checkpoint.step === step.key);
+  const owed = plan.chores.some((chore) => chore.kind === 'checkpoint' && chore.step === step.key);
+  const head = path[0]?.commit ?? plan.origin.commit;
+  if (own) return { from: checkpointById(plan, own.parent)?.commit ?? own.commit, to: own.commit };
+  return { from: head, to: owed || (step === currentStep(plan) && step.state !== 'pending') ? null : head };
+}
+
+function wholeRange(plan: Plan): Range {
+  const from = plan.checkpoints[0]?.commit;
+  if (from === undefined) return { from: plan.origin.commit, to: plan.origin.commit };
+  // Until setup's files are marked as its own, they would look like the plan's work.
+  return { from, to: plan.landed || plan.readiness === 'unsealed' ? headCommit(plan) : null };
+}
+
+export async function diff({ engine }: Call, { id, step }: Params<'belay/diff'>): Promise<Result<'belay/diff'>> {
+  const plan = engine.plans.get(id);
+  const git = { env: gitEnvironment(engine.home, plan.id) };
+  const { from, to: fixed } = step === undefined ? wholeRange(plan) : stepRange(plan, step);
+  const to =
+    fixed ?? (await snapshotLive(git, workspaceOf(engine.home, plan, engine.plans.world.machine), headCommit(plan)));
+  const { repo } = plan.origin;
+  return { repo, from, to, files: await listChanges(git, repo, from, to) };
+}
+
+export async function file({ engine }: Call, { id, tree, path }: Params<'belay/file'>): Promise<Result<'belay/file'>> {
+  const plan = engine.plans.get(id);
+  const content = await readFile({ env: gitEnvironment(engine.home, plan.id) }, plan.origin.repo, tree, path);
+  return content && { base64: content.toString('base64') };
+}

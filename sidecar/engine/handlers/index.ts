@@ -1,0 +1,71 @@
+import fs from 'node:fs';
+import { formatStrategy } from '../../config/strategy';
+import { localDay } from '../../core/calendar';
+import { standingStrategy } from '../../core/strategy';
+import type { Method } from '../../protocol/params';
+import type { EngineInfo } from '../../protocol/views';
+import { retryFailedDeliveries } from '../../store/deliveries';
+import { spendSince } from '../../store/ledger';
+import { eventsOf, listPlans, UNFINISHED } from '../../store/queries';
+import { unlessMissing } from '../../system/files';
+import { homeFile } from '../../system/paths';
+import { withReserve } from '../reserve';
+import { setLaunch } from '../runtime';
+import { act } from './act';
+import { type Call, type Handler, view } from './call';
+import { diff, file } from './diff';
+import { output } from './output';
+import { findAgents } from './policy';
+import { prune } from './prune';
+import { submit } from './submit';
+
+/** Long enough for the answer to be written. */
+const LAST_WORDS_MS = 20;
+
+function answerAndExit(call: Call): EngineInfo {
+  setTimeout(() => call.exit(), LAST_WORDS_MS);
+  return call.engine.info;
+}
+
+export const HANDLERS: { [M in Method]: Handler<M> } = {
+  'belay/submit': submit,
+  'belay/act': act,
+  'belay/output': output,
+  'belay/diff': diff,
+  'belay/file': file,
+  'belay/prune': prune,
+  'belay/list': ({ engine }, { folders, ...filter }) =>
+    listPlans(engine.sql, {
+      ...filter,
+      folders: folders?.map((folder) => unlessMissing(() => fs.realpathSync.native(folder)) ?? folder),
+    }),
+  'belay/subscribe': (call) => {
+    call.subscribe();
+    return { plans: listPlans(call.engine.sql, { states: UNFINISHED }).plans, engine: call.engine.info };
+  },
+  'belay/get': ({ engine }, { id }) => view(engine, engine.plans.get(id)),
+  'belay/events': ({ engine }, { id }) => eventsOf(engine.sql, engine.plans.get(id).id),
+  'belay/strategy': ({ engine }, { id }) => ({ text: formatStrategy(standingStrategy(engine.plans.get(id))) }),
+  'belay/spend': ({ engine }, { days = 7 }) => {
+    const { now, machine } = engine.plans.world;
+    return { ...spendSince(engine.sql, localDay(now, 1 - days), localDay(now)), dailyCap: machine.dailyCapUsd };
+  },
+  'belay/agents': ({ engine }, { env }) => findAgents(engine.settings.current.machine, env),
+  'belay/engine/info': ({ engine }) => engine.info,
+  // The settings are read again before every request.
+  'belay/engine/reload': ({ engine }) => engine.info,
+  'belay/engine/redeliver': ({ engine }) => {
+    const count = retryFailedDeliveries(engine.sql);
+    engine.wake();
+    return { count };
+  },
+  'belay/engine/stop': (call) => {
+    withReserve(call.engine.home, () => fs.writeFileSync(homeFile(call.engine.home, 'stopped'), ''));
+    return answerAndExit(call);
+  },
+  'belay/engine/replace': (call, launch) => {
+    // Workers race the client to start the next engine. This way it is the newer one, whoever wins.
+    setLaunch(call.engine.home, launch);
+    return answerAndExit(call);
+  },
+};

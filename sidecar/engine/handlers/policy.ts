@@ -1,0 +1,26 @@
+import type { MachineSettings, PlanSettings } from '../../config/types';
+import { checkCrew, resolvePolicy } from '../../core/crew';
+import type { Policy } from '../../core/plan';
+import type { Result } from '../../protocol/methods';
+import type { Seat } from '../../protocol/states';
+import { findProgram } from '../../system/programs';
+
+export function findAgents({ agents }: MachineSettings, env: Record<string, string>): Result<'belay/agents'> {
+  return Object.entries(agents).map(([name, agent]) => ({
+    name,
+    path: findProgram(agent.command, { ...env, ...agent.env }),
+  }));
+}
+
+/** The policy for these settings, with the agents that `env` can find. It throws when a needed seat stays empty. */
+export function policyFor(
+  settings: PlanSettings,
+  seats: Seat[],
+  machine: MachineSettings,
+  env: Record<string, string>,
+): Policy {
+  const installed = new Set(findAgents(machine, env).flatMap(({ name, path }) => (path === null ? [] : name)));
+  const policy = resolvePolicy(settings, machine, installed);
+  checkCrew(policy, seats, machine, installed);
+  return policy;
+}

@@ -1,0 +1,54 @@
+import type { Plan } from '../../core/plan';
+import { BelayError } from '../../protocol/errors';
+import type { Params } from '../../protocol/params';
+import { PLAN_STATES } from '../../protocol/states';
+import type { PruneReport } from '../../protocol/views';
+import { followers, idsInStates } from '../../store/queries';
+import { diskUse } from '../../system/files';
+import { planDir } from '../../system/paths';
+import { hasUnappliedWork } from '../../core/permitted';
+import { act } from './act';
+import type { Call } from './call';
+
+function reasonToKeep(call: Call, plan: Plan, { olderThanMs, force }: Params<'belay/prune'>): string | null {
+  const { state } = plan.status;
+  if (state !== 'applied' && state !== 'cancelled' && state !== 'errored') return `it is ${state}`;
+  if (call.engine.plans.world.now - plan.since < olderThanMs) return 'it is recent';
+  if (followers(call.engine.sql).some(({ after }) => after === plan.id)) return 'another plan follows it';
+  return !force && hasUnappliedWork(plan) ? 'it has unapplied work (--force drops it)' : null;
+}
+
+export async function prune(call: Call, params: Params<'belay/prune'>): Promise<PruneReport> {
+  const { home, plans, sql } = call.engine;
+  const report: PruneReport = { plans: [], freedBytes: 0, remainingBytes: 0 };
+  for (const id of idsInStates(sql, PLAN_STATES)) {
+    if (call.closed.aborted) break;
+    const bytes = (await diskUse(planDir(home, id))) + (await diskUse(plans.find(id)?.worktree ?? planDir(home, id)));
+    const plan = plans.find(id);
+    if (plan === null) continue;
+    let kept = reasonToKeep(call, plan, params);
+    try {
+      const request = {
+        id,
+        action: { type: 'delete', force: params.force },
+        env: params.env,
+        seenAttempt: plan.attempts.length,
+      } as const;
+      if (kept === null && !params.dryRun) await act(call, request);
+    } catch (error) {
+      if (!(error instanceof BelayError)) throw error;
+      kept = error.message;
+    }
+    report.plans.push({
+      id,
+      title: plan.title,
+      state: plan.status.state,
+      bytes,
+      removed: kept === null && !params.dryRun,
+      kept,
+    });
+    if (kept === null) report.freedBytes += bytes;
+    else report.remainingBytes += bytes;
+  }
+  return report;
+}

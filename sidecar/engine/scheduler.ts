@@ -1,0 +1,89 @@
+// Starts what may start, and keeps each waiting plan's reason true.
+
+import { admit, byTurn, type Conditions, leftToday } from '../core/admission';
+import { localDay } from '../core/calendar';
+import { draftOf, setStatus } from '../core/draft';
+import { toMicro } from '../core/money';
+import { type Plan, runOf, type Status } from '../core/plan';
+import { messageOf } from '../protocol/errors';
+import { spentOn } from '../store/ledger';
+import { freeMemoryBytes, loadPerCore } from '../system/machine';
+import type { Engine } from './engine';
+import { hasRoom } from './reserve';
+
+type Parts = Pick<Engine, 'home' | 'sql' | 'plans' | 'settings' | 'supervisor' | 'log'>;
+
+/** The figures in a plan's reason are rewritten whenever they move, so they are not measured more often than this. */
+const SAMPLE_MS = 1000;
+
+let sample: { at: number; figures: Pick<Conditions, 'loadPerCore' | 'freeMemoryBytes'> } | null = null;
+
+export function measure({ sql, plans }: Parts): Omit<Conditions, 'dependency'> {
+  const { now, machine } = plans.world;
+  if (sample === null || performance.now() - sample.at >= SAMPLE_MS) {
+    sample = { at: performance.now(), figures: { loadPerCore: loadPerCore(), freeMemoryBytes: freeMemoryBytes() } };
+  }
+  const spentToday = machine.dailyCapUsd === null ? 0 : spentOn(sql, localDay(now));
+  return { ...sample.figures, spentToday, running: [...plans.running.values()] };
+}
+
+function same(a: Status, b: Status): boolean {
+  return 'reason' in a && 'reason' in b && a.state === b.state && a.reason === b.reason && a.message === b.message;
+}
+
+/** Why no work can start, whatever the plan. Work that frees space or only needs git is not held for it. */
+function engineProblem({ home, settings }: Parts): string | null {
+  if (settings.unknown) return settings.unknown.message;
+  return hasRoom(home) ? null : `The disk that holds ${home} is full. The plan goes on when there is space.`;
+}
+
+/** Returns whether the plan was launched. */
+function consider(
+  parts: Parts,
+  plan: Plan,
+  conditions: Omit<Conditions, 'dependency'>,
+  problem: string | null,
+): boolean {
+  const { plans, supervisor } = parts;
+  let draft = draftOf(plan, plans.world);
+  const admitted = admit(draft, { ...conditions, dependency: plan.after === null ? null : plans.find(plan.after) });
+  if (admitted) {
+    let obstacle = admitted.work.kind === 'remove' ? null : problem;
+    try {
+      if (obstacle === null) supervisor.launch(draft, admitted);
+    } catch (error) {
+      obstacle = messageOf(error);
+    }
+    if (obstacle === null) return true;
+    draft = draftOf(plan, plans.world);
+    setStatus(draft, { state: 'queued', reason: 'engine-problem', message: obstacle });
+  }
+  const changed = !same(plan.status, draft.plan.status) || draft.events.length > 0;
+  if (changed) plans.save(draft, draft.plan.status.state !== 'queued');
+  return false;
+}
+
+/** Each worker keeps to the budget that it was given. Only the engine sees what they spend together. */
+function enforceDailyCap({ plans, supervisor }: Parts, conditions: Omit<Conditions, 'dependency'>): void {
+  const { world } = plans;
+  const left = leftToday({ world }, conditions);
+  if (left === null || left > 0) return;
+  const spent = conditions.spentToday >= toMicro(world.machine.dailyCapUsd ?? 0);
+  for (const plan of conditions.running) {
+    if (spent || runOf(plan)?.reserved === 0) supervisor.of(plan)?.send({ type: 'over-budget' });
+  }
+}
+
+export function schedule(parts: Parts): void {
+  const { plans, log } = parts;
+  let conditions = measure(parts);
+  enforceDailyCap(parts, conditions);
+  if (plans.waiting.size === 0) return;
+  const problem = engineProblem(parts);
+  for (const plan of [...plans.waiting.values()].sort(byTurn)) {
+    log.attempt(`plan ${plan.id}`, () => {
+      if (consider(parts, plan, conditions, problem))
+        conditions = { ...conditions, running: [...plans.running.values()] };
+    });
+  }
+}

@@ -1,0 +1,93 @@
+import path from 'node:path';
+import type { Admitted } from '../core/admission';
+import { isOwnWork } from '../core/agenda';
+import { beginAttempt } from '../core/begin';
+import { type Draft, setStatus } from '../core/draft';
+import type { Job } from '../core/job';
+import { type Plan, runOf } from '../core/plan';
+import type { MachineSettings } from '../config/types';
+import type { Workspace } from '../git/types';
+import { clientEnvironment } from '../system/environment';
+import { attemptDir, planDir } from '../system/paths';
+import { readEnvironment } from './plan-environment';
+import type { Spare } from './spare';
+import { Supervision, type Surroundings } from './supervision';
+
+export function workspaceOf(home: string, plan: Plan, machine: MachineSettings): Workspace {
+  const { id: planId, origin, worktree } = plan;
+  return {
+    planId,
+    origin,
+    worktree,
+    stateDir: path.join(planDir(home, planId), 'git'),
+    maxFileBytes: machine.maxFileBytes,
+  };
+}
+
+/** Launches attempts, and sees to it that each processing plan has exactly one supervision. */
+export class Supervisor {
+  private readonly byToken = new Map<string, Supervision>();
+
+  constructor(
+    private readonly around: Surroundings,
+    private readonly spare: Spare,
+  ) {
+    // An intent is acted on only once it is stored, so that the next engine finishes it if this one does not.
+    around.plans.afterSave.add(({ plan }) => plan.intent && this.of(plan)?.stop());
+  }
+
+  of(plan: Plan): Supervision | undefined {
+    return this.byToken.get(runOf(plan)?.token ?? '');
+  }
+
+  /** At start-up this is the whole of recovery. Later it is the safety net. */
+  sweep(): void {
+    for (const plan of [...this.around.plans.running.values()]) {
+      const known = this.of(plan);
+      if (known) {
+        known.checkAlive();
+      } else {
+        const supervision = this.watch(plan);
+        if (plan.intent) supervision.stop();
+        void supervision.reattach();
+      }
+    }
+  }
+
+  launch(draft: Draft, admitted: Admitted): void {
+    const { home, plans } = this.around;
+    const { plan, world } = draft;
+    const saved = readEnvironment(home, plan.id);
+    if (saved === null && !isOwnWork(admitted.work.kind)) {
+      const message = 'The environment that the plan was submitted with cannot be read. A resume brings yours.';
+      setStatus(draft, { state: 'stuck', reason: 'policy-missing', message });
+      return plans.save(draft, true);
+    }
+    const worker = this.spare.ensure();
+    const { task, limits } = beginAttempt(draft, admitted, worker);
+    const job: Job = {
+      task,
+      limits,
+      graceMs: world.machine.stopGraceMs,
+      heartbeatMs: Math.min(1000, world.machine.heartbeat.staleMs / 4),
+      workspace: workspaceOf(home, plan, world.machine),
+      dir: attemptDir(home, plan.id, plan.attempts.length),
+      env: { ...(saved?.env ?? clientEnvironment()), ...plan.argEnv, BELAY_PLAN: plan.id },
+      agentEnv: (task.kind === 'agent' && saved?.agents[task.agent]) || {},
+    };
+    plans.save(draft, true);
+    this.spare.handOver();
+    const supervision = this.watch(plan);
+    supervision.attach(worker.link, worker.gone);
+    supervision.send({ type: 'job', job });
+  }
+
+  private watch(plan: Plan): Supervision {
+    const token = runOf(plan)?.token ?? '';
+    const supervision = new Supervision(plan.id, this.around);
+    this.byToken.set(token, supervision);
+    // A rejection here is a fault of the engine's own. It exits, and the next one takes the attempt up.
+    void supervision.settled.then(() => this.byToken.delete(token));
+    return supervision;
+  }
+}

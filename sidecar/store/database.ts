@@ -1,0 +1,98 @@
+// Opens the database, and turns SQLite's failures into words.
+
+import fs from 'node:fs';
+import path from 'node:path';
+import { BelayError, codeOf, messageOf } from '../protocol/errors';
+import { unlessMissing } from '../system/files';
+import { homeFile } from '../system/paths';
+import type { Database, Sqlite } from '../system/sqlite';
+import { MIGRATIONS } from './migrations';
+
+/** The engine does nothing else while it waits for a lock, so it does not wait long. */
+const BUSY_TIMEOUT_MS = 1000;
+
+export function isDamage(error: unknown): boolean {
+  return /^SQLITE_(?:CORRUPT|NOTADB)/.test(codeOf(error) ?? '');
+}
+
+export function isFullDisk(error: unknown): boolean {
+  return /^(?:SQLITE_FULL|SQLITE_IOERR_(?:WRITE|SHMSIZE)|ENOSPC|EDQUOT)/.test(codeOf(error) ?? '');
+}
+
+export function damaged(file: string, cause: string): BelayError {
+  return new BelayError(
+    'storage',
+    `The database ${file} is damaged (${cause}). Belay will not write to it. Restore it from a backup, or move it ` +
+      'and its -wal file away to start afresh. The worktrees, and the checkpoints under refs/belay, are untouched.',
+  );
+}
+
+/** A storage failure as a BelayError that says what to do. Any other error is returned as it is. */
+export function explain(error: unknown, file: string): unknown {
+  const code = codeOf(error) ?? '';
+  const say = (message: string): BelayError => new BelayError('storage', message, { cause: error });
+  if (isDamage(error)) return damaged(file, messageOf(error));
+  if (isFullDisk(error))
+    return say(`The disk that holds ${path.dirname(file)} is full. Free some space; \`belay prune\` can help.`);
+  if (code.startsWith('SQLITE_BUSY'))
+    return say(`The database ${file} is locked by another program. Close that program.`);
+  if (/^(?:SQLITE_(?:IOERR|CANTOPEN|READONLY|PERM)|EACCES|EPERM|EROFS|EIO)/.test(code)) {
+    return say(
+      `Belay cannot use its files in ${path.dirname(file)} (${messageOf(error)}). Check the disk and the permissions.`,
+    );
+  }
+  return error;
+}
+
+/** The schema's version. It throws for a database that this release must not touch. */
+export function checkVersion(db: Database, latest = MIGRATIONS.length): number {
+  const version = db.pragma('user_version', { simple: true }) as number;
+  if (version > latest) {
+    throw new BelayError(
+      'storage',
+      `The database ${db.name} was written by a newer Belay (format ${version}; this one knows ${latest}). Update Belay.`,
+    );
+  }
+  const hasTables = db.prepare('SELECT 1 FROM sqlite_schema').get() !== undefined;
+  if (version === 0 && hasTables) throw damaged(db.name, "its tables are not Belay's");
+  return version;
+}
+
+export function migrate(db: Database, migrations: readonly string[] = MIGRATIONS): void {
+  const version = checkVersion(db, migrations.length);
+  db.pragma('journal_mode = WAL');
+  db.pragma('synchronous = FULL');
+  db.pragma('foreign_keys = ON');
+  if (version === migrations.length) return;
+  if (version > 0) {
+    const backup = `${db.name}.v${version}.backup`;
+    fs.rmSync(`${backup}.tmp`, { force: true });
+    db.prepare('VACUUM INTO ?').run(`${backup}.tmp`);
+    fs.renameSync(`${backup}.tmp`, backup);
+  }
+  db.transaction(() => {
+    for (const sql of migrations.slice(version)) db.exec(sql);
+    db.pragma(`user_version = ${migrations.length}`);
+  })();
+}
+
+/** SQLite would take an emptied file for a new database, and drop its write-ahead log. */
+export function refuseEmptied(home: string): void {
+  const file = homeFile(home, 'database');
+  const hadPlans = fs.existsSync(homeFile(home, 'plans'));
+  if (hadPlans && unlessMissing(() => fs.statSync(file))?.size === 0) throw damaged(file, 'it is empty');
+}
+
+export function openDatabase(sqlite: Sqlite, home: string): Database {
+  const file = homeFile(home, 'database');
+  try {
+    refuseEmptied(home);
+    const db = sqlite.open(file, { timeout: BUSY_TIMEOUT_MS });
+    migrate(db);
+    db.pragma('cache_size = -2000');
+    db.pragma(`journal_size_limit = ${8 * 1024 * 1024}`);
+    return db;
+  } catch (error) {
+    throw explain(error, file);
+  }
+}

@@ -1,0 +1,59 @@
+// What has been spent. Rows are only ever added.
+
+import { localDay } from '../core/calendar';
+import type { Draft } from '../core/draft';
+import { toUsd } from '../core/money';
+import type { SpendReport, SpendRow, SpendView } from '../protocol/views';
+import type { Sql } from './sql';
+
+export function addToLedger(sql: Sql, { plan, ledger }: Draft): void {
+  for (const { at, attempt, seat, model, tokens, micro, complete } of ledger) {
+    const input = Math.round(tokens.input + tokens.cacheRead + tokens.cacheWrite);
+    sql.run(
+      `INSERT INTO ledger (day, at, plan, title, attempt, seat, model, input_tokens, output_tokens, micro_usd, complete)
+       VALUES (?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?)`,
+      // The day is that of the call, not of when its record was read.
+      ...[
+        localDay(at),
+        at,
+        plan.id,
+        plan.title,
+        attempt,
+        seat,
+        model,
+        input,
+        Math.round(tokens.output),
+        micro,
+        Number(complete),
+      ],
+    );
+  }
+}
+
+export function spentOn(sql: Sql, day: string): number {
+  return sql.get<{ micro: number | null }>('SELECT sum(micro_usd) AS micro FROM ledger WHERE day = ?', day)?.micro ?? 0;
+}
+
+type Row = Omit<SpendRow, keyof SpendView> & { day: string; micro: number; complete: number };
+
+function total(rows: Row[]): SpendView {
+  return { usd: toUsd(rows.reduce((sum, row) => sum + row.micro, 0)), complete: rows.every((row) => row.complete) };
+}
+
+export function spendSince(sql: Sql, firstDay: string, today: string): Omit<SpendReport, 'dailyCap'> {
+  const rows = sql.all<Row>(
+    `SELECT day, plan, title, seat, model, sum(input_tokens) AS inputTokens, sum(output_tokens) AS outputTokens,
+            sum(micro_usd) AS micro, min(complete) AS complete
+     FROM ledger WHERE day >= ? GROUP BY day, plan, seat, model ORDER BY day DESC, min(seq)`,
+    firstDay,
+  );
+  const on = (day: string): Row[] => rows.filter((row) => row.day === day);
+  const view = (row: Row): SpendRow => {
+    const { day, micro, ...rest } = row;
+    return { ...rest, ...total([row]) };
+  };
+  return {
+    today: { day: today, ...total(on(today)) },
+    days: [...new Set(rows.map((row) => row.day))].map((day) => ({ day, ...total(on(day)), rows: on(day).map(view) })),
+  };
+}

@@ -1,0 +1,88 @@
+// Finds and lists plans without loading them.
+
+import path from 'node:path';
+import { iso } from '../core/views';
+import { BelayError } from '../protocol/errors';
+import { listSome, oneLine } from '../protocol/format';
+import { PLAN_STATES, type PlanState } from '../protocol/states';
+import type { EventView, PlanSummary } from '../protocol/views';
+import type { Sql } from './sql';
+
+export const UNFINISHED: PlanState[] = ['queued', 'processing', 'review', 'stuck', 'errored'];
+
+const IN_STATES = 'state IN (SELECT value FROM json_each(@states))';
+
+/** The id of the one plan that starts with `prefix`. */
+export function resolveId(sql: Sql, prefix: string): string {
+  const start = prefix.trim().toLowerCase();
+  const ids = sql
+    .all<{ id: string }>('SELECT id FROM plans WHERE id >= ? AND id < ? LIMIT 6', start, `${start}~`)
+    .map(({ id }) => id);
+  const [first] = ids;
+  if (first === undefined) {
+    throw new BelayError('not-found', `There is no plan "${oneLine(prefix, 60)}". \`belay list --all\` shows them.`);
+  }
+  if (ids.length > 1) {
+    throw new BelayError('bad-input', `"${start}" is the start of several ids (${listSome(ids, 5)}). Type more of it.`);
+  }
+  return first;
+}
+
+export function idOfSubmission(sql: Sql, key: string): string | null {
+  return sql.get<{ id: string }>('SELECT id FROM plans WHERE key = ?', key)?.id ?? null;
+}
+
+export function idsInStates(sql: Sql, states: readonly PlanState[]): string[] {
+  return sql
+    .all<{ id: string }>(`SELECT id FROM plans WHERE ${IN_STATES} ORDER BY seq`, { states: JSON.stringify(states) })
+    .map(({ id }) => id);
+}
+
+/** The plans that follow another and are not finished. */
+export function followers(sql: Sql): { id: string; after: string }[] {
+  return sql.all(`SELECT id, after FROM plans WHERE after IS NOT NULL AND ${IN_STATES}`, {
+    states: JSON.stringify(UNFINISHED),
+  });
+}
+
+export function hasUnfinished(sql: Sql): boolean {
+  return (
+    sql.get(`SELECT 1 FROM plans WHERE ${IN_STATES} LIMIT 1`, { states: JSON.stringify(UNFINISHED) }) !== undefined
+  );
+}
+
+export interface Filter {
+  folders?: string[];
+  states?: readonly PlanState[];
+  limit?: number;
+  before?: string;
+}
+
+export function listPlans(sql: Sql, filter: Filter): { plans: PlanSummary[]; total: number } {
+  const where = `${IN_STATES} AND (@folders IS NULL OR EXISTS (
+    SELECT 1 FROM json_each(@folders) WHERE substr(value || @separator, 1, length(repo) + 1) = repo || @separator))`;
+  const values = {
+    states: JSON.stringify(filter.states ?? PLAN_STATES),
+    folders: filter.folders ? JSON.stringify(filter.folders) : null,
+    separator: path.sep,
+  };
+  // The page is chosen from the index alone, and only its rows are read.
+  const rows = sql.all<{ summary: string }>(
+    `SELECT summary FROM plans WHERE seq IN (
+       SELECT seq FROM plans WHERE ${where} AND (@before IS NULL OR seq < (SELECT seq FROM plans WHERE id = @before))
+       ORDER BY seq DESC LIMIT @limit)
+     ORDER BY seq DESC`,
+    { ...values, before: filter.before ?? null, limit: filter.limit ?? -1 },
+  );
+  const total = sql.get<{ total: number }>(`SELECT count(*) AS total FROM plans WHERE ${where}`, values)?.total ?? 0;
+  return { plans: rows.map(({ summary }) => JSON.parse(summary) as PlanSummary), total };
+}
+
+export function eventsOf(sql: Sql, id: string): EventView[] {
+  return sql
+    .all<Omit<EventView, 'at'> & { at: number }>(
+      'SELECT at, type, level, message, attempt FROM events WHERE plan = ? ORDER BY seq',
+      id,
+    )
+    .map((event) => ({ ...event, at: iso(event.at) }));
+}

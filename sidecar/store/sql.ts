@@ -1,0 +1,60 @@
+import type { Statement } from 'better-sqlite3';
+import type { Database } from '../system/sqlite';
+import { explain, isDamage } from './database';
+
+/** Runs statements, each prepared once. Values only ever travel as parameters. */
+export class Sql {
+  private readonly statements = new Map<string, Statement>();
+  private damage: unknown = null;
+
+  constructor(private readonly db: Database) {}
+
+  get<Row>(text: string, ...values: unknown[]): Row | undefined {
+    return this.guard(() => this.statement(text).get(...values) as Row | undefined);
+  }
+
+  all<Row>(text: string, ...values: unknown[]): Row[] {
+    return this.guard(() => this.statement(text).all(...values) as Row[]);
+  }
+
+  /** Returns the number of rows changed. */
+  run(text: string, ...values: unknown[]): number {
+    return this.guard(() => {
+      if (this.damage !== null) throw this.damage as Error;
+      return this.statement(text).run(...values).changes;
+    });
+  }
+
+  /**
+   * A transaction that is not `durable` survives the engine's death but perhaps not a power cut, unless a durable one
+   * follows it. That is enough for what the next start would work out again.
+   */
+  transaction(durable: boolean, body: () => void): void {
+    this.guard(() => {
+      if (!durable) this.db.exec('PRAGMA synchronous = NORMAL');
+      try {
+        this.run('BEGIN IMMEDIATE');
+        body();
+        this.run('COMMIT');
+      } finally {
+        if (this.db.inTransaction) this.db.exec('ROLLBACK');
+        if (!durable) this.db.exec('PRAGMA synchronous = FULL');
+      }
+    });
+  }
+
+  private statement(text: string): Statement {
+    const statement = this.statements.get(text) ?? this.db.prepare(text);
+    this.statements.set(text, statement);
+    return statement;
+  }
+
+  private guard<T>(body: () => T): T {
+    try {
+      return body();
+    } catch (error) {
+      if (isDamage(error)) this.damage = error;
+      throw explain(error, this.db.name);
+    }
+  }
+}

@@ -1,0 +1,62 @@
+// better-sqlite3 is native code, and the engine runs on the editor's Node or the user's. Version 13 has one binding
+// for every Node from 22.14 on, and crashes the process on an older one. There, version 12 is compiled at install.
+
+import fs from 'node:fs';
+import { createRequire } from 'node:module';
+import path from 'node:path';
+import Current from 'better-sqlite3';
+import { BelayError, messageOf } from '../protocol/errors';
+
+export type Database = Current.Database;
+
+const LEGACY_PACKAGE = 'better-sqlite3-node20';
+const LEGACY_BINDING = 'build/Release/better_sqlite3.node';
+
+export interface Sqlite {
+  open(file: string, options?: Current.Options): Database;
+  /** What a copy of the engine needs: where it is now, and where it goes relative to the folder above `dist/`. */
+  files: { from: string; to: string }[];
+}
+
+function current(dist: string): Sqlite {
+  if (Number(process.versions.napi) < 10) throw new Error('its Node-API is older than version 10');
+  const musl = process.platform === 'linux' && fs.readFileSync('/proc/self/maps', 'latin1').includes('/ld-musl-');
+  const to = `prebuilds/${musl ? 'linuxmusl' : process.platform}-${process.arch}.node`;
+  const nativeBinding = path.join(dist, '..', to);
+  return {
+    open: (file, options) => new Current(file, { ...options, nativeBinding }),
+    files: [{ from: nativeBinding, to }],
+  };
+}
+
+function legacy(dist: string): Sqlite {
+  const load = createRequire(path.join(dist, 'engine.js'));
+  const root = path.dirname(load.resolve(`${LEGACY_PACKAGE}/package.json`));
+  const Legacy = load(LEGACY_PACKAGE) as typeof Current;
+  const nativeBinding = path.join(root, LEGACY_BINDING);
+  return {
+    open: (file, options) => new Legacy(file, { ...options, nativeBinding }),
+    files: ['package.json', 'lib', LEGACY_BINDING].map((name) => ({
+      from: path.join(root, name),
+      to: `node_modules/${LEGACY_PACKAGE}/${name}`,
+    })),
+  };
+}
+
+export function loadSqlite(dist: string): Sqlite {
+  const causes: string[] = [];
+  for (const load of [current, legacy]) {
+    try {
+      const sqlite = load(dist);
+      sqlite.open(':memory:').close();
+      return sqlite;
+    } catch (error) {
+      causes.push(messageOf(error).split('\n')[0] ?? '');
+    }
+  }
+  throw new BelayError(
+    'unsupported-runtime',
+    `SQLite cannot be loaded on Node ${process.versions.node}, ${process.platform}-${process.arch} (${causes.join('; ')}). ` +
+      'Use Node 22.14 or later (on Linux with glibc 2.34 or musl), or install Belay again with this Node and a C++ compiler.',
+  );
+}

@@ -1,0 +1,141 @@
+// One run of an agent program: its events go to the journal, the transcript, the meter and the watchdog.
+
+import { loadAdapter } from '../agents';
+import type { AgentEvent, AgentResult, AgentSession } from '../agents/types';
+import { notInstalled } from '../core/crew';
+import type { AgentTask } from '../core/job';
+import { toUsd } from '../core/money';
+import { oneLine, truncate } from '../protocol/format';
+import { afterAwake } from '../system/clock';
+import { findProgram } from '../system/programs';
+import type { Attempt } from './attempt';
+import { checkpointAfterWork } from './checkpoint';
+import { Meter } from './meter';
+import { startProgram, workingFolder } from './program';
+import { transcript } from './transcript';
+
+const PROGRESS = new Set<AgentEvent['type']>(['text', 'working', 'tool-start', 'tool-end', 'denial', 'usage']);
+const MAX_ANSWER = 2 * 1024 * 1024;
+const MAX_MESSAGE = 8000;
+const MAX_DENIALS = 20;
+/** The call that reaches the budget may be the agent's last. It gets this long to show that it was. */
+const LAST_CALL_MS = 1000;
+
+/** Returns the listener for an agent's events, other than its result. */
+function follow(attempt: Attempt, task: AgentTask): (event: AgentEvent) => void {
+  const { watchdog } = attempt;
+  const { silence, budget } = task;
+  const meter = new Meter(task.price, (entry) => attempt.journal(entry));
+  const tools = new Map<string, string>();
+  let answered = false;
+  let said = '';
+  let denials = 0;
+  let overBudget = false;
+  attempt.onOverBudget = () => {
+    if (!overBudget) afterAwake(LAST_CALL_MS, () => attempt.stop('budget'));
+    overBudget = true;
+  };
+  watchdog.silenceMs = task.request.conversation === null ? silence.freshMs : silence.resumedMs;
+
+  return (event) => {
+    if (overBudget && (event.type === 'tool-start' || event.type === 'usage')) attempt.stop('budget');
+    switch (event.type) {
+      case 'conversation':
+        attempt.journal({ type: 'conversation', id: event.id });
+        break;
+      case 'text':
+        said = (said + event.text).slice(-MAX_MESSAGE);
+        break;
+      case 'tool-start':
+      case 'tool-end':
+        if (said.trim() !== '') attempt.journal({ type: 'message', text: said.trim() });
+        said = '';
+        if (event.type === 'tool-start') tools.set(event.id, oneLine(event.title, 200));
+        else tools.delete(event.id);
+        attempt.journal({ type: 'detail', text: [...tools.values()].at(-1) ?? null });
+        break;
+      case 'denial':
+        if (++denials <= MAX_DENIALS)
+          attempt.warn([`${task.agent} was denied: ${oneLine(event.title, 300)}. ${event.remedy}`]);
+        break;
+      case 'usage':
+      case 'cost':
+      case 'unreported':
+        meter.take(event);
+        if (budget !== null && meter.charged >= budget) attempt.onOverBudget?.();
+        break;
+      default:
+    }
+    if (!PROGRESS.has(event.type) || attempt.stopping) return;
+    if (!answered) attempt.journal({ type: 'answered' });
+    answered = true;
+    watchdog.silenceMs = tools.size > 0 ? silence.toolMs : silence.freshMs;
+    watchdog.progress();
+  };
+}
+
+function journalResult(attempt: Attempt, result: AgentResult): void {
+  attempt.journal({
+    type: 'result',
+    result:
+      result.kind === 'success'
+        ? { kind: 'succeeded', text: result.text.slice(-MAX_ANSWER) }
+        : {
+            kind: 'agent-failed',
+            failure: { ...result.failure, message: truncate(result.failure.message, MAX_MESSAGE) },
+          },
+  });
+}
+
+export async function runAgent(attempt: Attempt, task: AgentTask): Promise<void> {
+  const { job } = attempt;
+  const { program: agent } = task.request;
+  const env = { ...attempt.env, ...job.agentEnv };
+  const command = findProgram(agent.command, env);
+  if (command === null) {
+    const message = notInstalled(task.agent, agent.command);
+    return journalResult(attempt, { kind: 'failure', failure: { kind: 'not-installed', message } });
+  }
+  const adapter = await loadAdapter(agent.type);
+  const invocation = await adapter.prepare({
+    ...task.request,
+    cwd: workingFolder(attempt),
+    root: job.workspace.worktree,
+    env,
+    budgetUsd: task.budget === null ? null : toUsd(task.budget),
+    scratch: job.dir,
+  });
+  if (attempt.stopCause !== null) return attempt.journalStop();
+
+  const program = startProgram(attempt, {
+    command,
+    args: invocation.args,
+    env: { ...job.agentEnv, ...invocation.env },
+    interrupt: () => session.interrupt() || program.child.kill('SIGINT'),
+  });
+  const write = transcript((text) => attempt.print(text));
+  const listen = follow(attempt, task);
+  const outcome: { result: AgentResult | null } = { result: null };
+  const conclude = (result: AgentResult): void => {
+    if (outcome.result !== null || attempt.stopping) return;
+    outcome.result = result;
+    journalResult(attempt, result);
+    // The work is over. From here on, neither a stop nor a time limit is news.
+    attempt.watchdog.restart();
+    attempt.onStop = () => void program.end().then(() => attempt.abortGitSoon());
+    // After a failure it may still be retrying. After a success it may be saving its conversation.
+    afterAwake(result.kind === 'success' ? job.graceMs : 1, () => void program.end());
+  };
+  const session: AgentSession = invocation.attach(program.child, (event) => {
+    write(event);
+    if (event.type === 'result') conclude(event.result);
+    else listen(event);
+  });
+
+  const exit = await program.exit;
+  await program.end();
+  conclude(await session.finish(exit));
+  attempt.onStop = null;
+  write(null);
+  if (outcome.result?.kind === 'success') await checkpointAfterWork(attempt, task.checkpoint);
+}

@@ -1,0 +1,103 @@
+import type { Job } from '../core/job';
+import type { JournalEntry, StopCause } from '../core/journal';
+import type { GitContext } from '../git/types';
+import { afterAwake } from '../system/clock';
+import { MARKER_VARIABLE } from '../system/environment';
+import type { Family } from '../system/sweep';
+import { openJournal } from './journal-file';
+import { openOutput } from './output-file';
+import { Watchdog } from './watchdog';
+
+export interface Host {
+  /** Tells the engine that there is something to read. */
+  poke(): void;
+  /** Ends the attempt's processes and this one. */
+  die(error: unknown): never;
+}
+
+/** What every kind of task works with: the journal, the output, the watchdog, and the way to be stopped. */
+export class Attempt {
+  readonly env: Record<string, string>;
+  readonly git: GitContext;
+  readonly watchdog: Watchdog;
+  /** Set when the attempt has been told to stop, whether or not there was anything left to stop. */
+  stopCause: StopCause | null = null;
+  /** Whether a stop has been journalled. Nothing that ends after that is a success. */
+  stopping = false;
+  /** The running program takes a stop here. With none, git work is given a moment to finish, and is then aborted. */
+  onStop: ((cause: StopCause) => void) | null = null;
+  onOverBudget: (() => void) | null = null;
+
+  private readonly append: (entry: JournalEntry) => void;
+  private readonly writeOutput: (data: Buffer) => void;
+  private readonly abort = new AbortController();
+
+  constructor(
+    readonly job: Job,
+    readonly family: Family,
+    private readonly host: Host,
+  ) {
+    this.append = openJournal(job.dir);
+    this.writeOutput = openOutput(job.dir);
+    this.env = { ...job.env, [MARKER_VARIABLE]: family.token };
+    this.git = { env: this.env, signal: this.abort.signal, onOutput: (text) => this.progress(text) };
+    this.watchdog = new Watchdog(
+      job.limits,
+      (entry) => this.journal(entry),
+      (cause) => this.stop(cause),
+    );
+  }
+
+  get aborted(): boolean {
+    return this.abort.signal.aborted;
+  }
+
+  journal(entry: JournalEntry): void {
+    this.write(() => this.append(entry));
+  }
+
+  print(data: string | Buffer): void {
+    this.write(() => this.writeOutput(typeof data === 'string' ? Buffer.from(data) : data));
+  }
+
+  /** Output that shows the work moving. */
+  progress(data: string | Buffer): void {
+    this.print(data);
+    this.watchdog.progress();
+  }
+
+  warn(warnings: string[]): void {
+    for (const message of warnings) this.journal({ type: 'warning', message });
+  }
+
+  stop(cause: StopCause): void {
+    if (this.stopCause !== null) return;
+    this.stopCause = cause;
+    if (this.onStop) return this.onStop(cause);
+    this.abortGitSoon();
+  }
+
+  abortGitSoon(): void {
+    afterAwake(this.job.graceMs, () => {
+      this.journalStop();
+      this.abort.abort();
+    });
+  }
+
+  /** Must come before any signal: only what ended before this record can count as a success. */
+  journalStop(): void {
+    if (this.stopping || this.stopCause === null) return;
+    this.stopping = true;
+    this.journal({ type: 'stopping', cause: this.stopCause });
+  }
+
+  /** Work that cannot be recorded must not go on. No caller gets the chance to catch this and carry on. */
+  private write(operation: () => void): void {
+    try {
+      operation();
+    } catch (error) {
+      this.host.die(error);
+    }
+    this.host.poke();
+  }
+}

@@ -1,0 +1,57 @@
+// A step's command, or the setup or checks.
+
+import { stripVTControlCharacters } from 'node:util';
+import type { CommandsTask } from '../core/job';
+import { sealSetup } from '../git/worktree';
+import { oneLine } from '../protocol/format';
+import { shellCommand } from '../system/programs';
+import type { Attempt } from './attempt';
+import { checkpointAfterWork } from './checkpoint';
+import { describeExit, startProgram } from './program';
+
+/** How much of a failed command's output goes into its result, for the user and for the agent that fixes it. */
+const TAIL_BYTES = 8192;
+
+/** Returns whether it succeeded. `onSuccess` is called at its exit, before its leftovers are dealt with. */
+async function runCommand(attempt: Attempt, command: string, onSuccess: () => void): Promise<boolean> {
+  const program = startProgram(attempt, { ...shellCommand(command), env: {} });
+  program.child.stdin.destroy();
+  let tail = Buffer.alloc(0);
+  for (const stream of [program.child.stdout, program.child.stderr]) {
+    stream.on('data', (data: Buffer) => {
+      attempt.progress(data);
+      tail = Buffer.concat([tail, data.subarray(-TAIL_BYTES)]).subarray(-TAIL_BYTES);
+    });
+  }
+  const exit = await program.exit;
+  const succeeded = exit.code === 0 && !exit.stopped;
+  if (succeeded) onSuccess();
+  await program.end();
+  if (!succeeded && !exit.stopped) {
+    const text = stripVTControlCharacters(tail.toString()).replaceAll('\0', '');
+    attempt.journal({
+      type: 'result',
+      result: { kind: 'command-failed', command, how: describeExit(exit), tail: text },
+    });
+  }
+  return succeeded;
+}
+
+export async function runCommands(attempt: Attempt, { commands, seal, checkpoint }: CommandsTask): Promise<void> {
+  const succeed = (): void => attempt.journal({ type: 'result', result: { kind: 'succeeded', text: '' } });
+  for (const [index, command] of commands.entries()) {
+    if (attempt.stopCause !== null) return attempt.journalStop();
+    if (commands.length > 1 || seal) {
+      attempt.print(`$ ${command}\n`);
+      attempt.journal({ type: 'detail', text: oneLine(command, 200) });
+    }
+    const last = index === commands.length - 1;
+    if (!(await runCommand(attempt, command, () => last && !seal && succeed()))) return;
+  }
+  if (seal) {
+    attempt.watchdog.restart();
+    attempt.warn((await sealSetup(attempt.git, attempt.job.workspace)).warnings);
+    succeed();
+  }
+  await checkpointAfterWork(attempt, checkpoint);
+}

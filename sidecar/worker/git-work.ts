@@ -1,0 +1,60 @@
+// Belay's own git work. Each of these can be killed at any point and run again.
+
+import type { ApplyTask, SaveTask, Task } from '../core/job';
+import type { WorkResult } from '../core/journal';
+import { applyPlan, judgeLanding } from '../git/apply';
+import { repairWorktree, restoreCheckpoint } from '../git/restore';
+import { copyFiles, createWorktree, removeRefs, removeWorktree, sealSetup } from '../git/worktree';
+import type { Attempt } from './attempt';
+import { checkpoint, journalCheckpoint } from './checkpoint';
+
+const DONE: WorkResult = { kind: 'succeeded', text: '' };
+
+async function save(attempt: Attempt, task: SaveTask): Promise<WorkResult> {
+  const { git, job } = attempt;
+  const { workspace } = job;
+  const { recreated, warnings } = await repairWorktree(git, workspace, task.checkpoint.parent);
+  attempt.warn(warnings);
+  if (recreated) {
+    attempt.journal({ type: 'recreated' });
+    await copyFiles(git, workspace, task.copy);
+  }
+  if (task.seal || recreated) attempt.warn((await sealSetup(git, workspace)).warnings);
+  if (task.restore?.target === null) return DONE;
+  const saved = await checkpoint(attempt, task.checkpoint);
+  if (saved instanceof Error) throw saved;
+  if (task.restore) attempt.warn((await restoreCheckpoint(git, workspace, saved.commit, task.restore.target)).warnings);
+  return DONE;
+}
+
+async function apply(attempt: Attempt, { request, landing, onlyJudge }: ApplyTask): Promise<WorkResult> {
+  const { git, job } = attempt;
+  const judged = landing && (await judgeLanding({ ...git, signal: undefined }, job.workspace, landing));
+  if (judged) return judged;
+  if (onlyJudge) return { kind: 'not-landed' };
+  const result = await applyPlan(git, job.workspace, request, (next) =>
+    attempt.journal({ type: 'landing', landing: next }),
+  );
+  if (result.kind === 'applied') attempt.warn(result.warnings ?? []);
+  return result;
+}
+
+export async function runGitWork(
+  attempt: Attempt,
+  task: Exclude<Task, { kind: 'agent' | 'commands' }>,
+): Promise<WorkResult> {
+  const { git, job } = attempt;
+  switch (task.kind) {
+    case 'prepare':
+      journalCheckpoint(attempt, await createWorktree(git, job.workspace, task.start, task.copy));
+      return DONE;
+    case 'save':
+      return save(attempt, task);
+    case 'apply':
+      return apply(attempt, task);
+    case 'remove':
+      attempt.warn((await removeWorktree(git, job.workspace)).warnings);
+      if (task.refs) await removeRefs(git, job.workspace);
+      return DONE;
+  }
+}

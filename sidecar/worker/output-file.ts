@@ -1,0 +1,67 @@
+// An attempt's output is one stream, kept in numbered segments. Past the limit the oldest segments after the first
+// few are removed, so the start and the end are kept, and a reader can always follow the end.
+
+import fs from 'node:fs';
+import path from 'node:path';
+import { formatBytes } from '../protocol/format';
+import { MAX_OUTPUT_BYTES } from '../protocol/limits';
+import { readRange, unlessMissing } from '../system/files';
+
+const SEGMENTS = 16;
+const HEAD_SEGMENTS = 8;
+const SEGMENT_BYTES = MAX_OUTPUT_BYTES / SEGMENTS;
+
+function segmentFile(dir: string, index: number): string {
+  return path.join(dir, `output.${index}`);
+}
+
+export function openOutput(dir: string): (data: Buffer) => void {
+  let written = 0;
+  let fd: number | null = null;
+  return (data) => {
+    for (let rest = data; rest.length > 0;) {
+      const index = Math.floor(written / SEGMENT_BYTES);
+      const room = SEGMENT_BYTES - (written % SEGMENT_BYTES);
+      if (fd === null && index >= SEGMENTS) fs.rmSync(segmentFile(dir, index - SEGMENTS + HEAD_SEGMENTS));
+      fd ??= fs.openSync(segmentFile(dir, index), 'ax', 0o600);
+      const count = fs.writeSync(fd, rest, 0, Math.min(room, rest.length));
+      written += count;
+      rest = rest.subarray(count);
+      if (count < room) continue;
+      fs.closeSync(fd);
+      fd = null;
+    }
+  };
+}
+
+/** The length of `bytes` without a character that is cut off at its end. */
+function wholeCharacters(bytes: Buffer): number {
+  for (let back = 1; back <= Math.min(3, bytes.length); back++) {
+    const byte = bytes[bytes.length - back] ?? 0;
+    if (byte < 0x80) break;
+    if (byte >= 0xc0) return back < (byte >= 0xf0 ? 4 : byte >= 0xe0 ? 3 : 2) ? bytes.length - back : bytes.length;
+  }
+  return bytes.length;
+}
+
+/** Reads on from `offset`. The text is empty at the end of what has been written. */
+export function readOutput(dir: string, offset: number, most: number): { text: string; next: number } {
+  const index = Math.floor(offset / SEGMENT_BYTES);
+  let bytes = readRange(segmentFile(dir, index), offset % SEGMENT_BYTES, most);
+  if (bytes === null) {
+    const kept = (unlessMissing(() => fs.readdirSync(dir)) ?? []).map((name) =>
+      Number(/^output\.(\d+)$/.exec(name)?.[1]),
+    );
+    const next = Math.min(...kept.filter((later) => later > index)) * SEGMENT_BYTES;
+    if (next === Infinity) return { text: '', next: offset };
+    const limit = `an attempt keeps ${formatBytes(MAX_OUTPUT_BYTES)}`;
+    return { text: `\n[${formatBytes(next - offset)} of output left out here: ${limit}]\n`, next };
+  }
+  if (bytes.length > 0 && (offset + bytes.length) % SEGMENT_BYTES === 0) {
+    const following = readRange(segmentFile(dir, index + 1), 0, 3);
+    if (following === null) return { text: bytes.toString(), next: offset + bytes.length };
+    bytes = Buffer.concat([bytes, following]);
+  }
+  const length = wholeCharacters(bytes);
+  return { text: bytes.toString('utf8', 0, length), next: offset + length };
+}

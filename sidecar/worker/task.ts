@@ -1,0 +1,24 @@
+import { worktreeIsSound } from '../git/worktree';
+import { messageOf } from '../protocol/errors';
+import { runAgent } from './agent';
+import type { Attempt } from './attempt';
+import { runCommands } from './commands';
+import { runGitWork } from './git-work';
+
+/** Does the attempt's task, and journals how it went. */
+export async function runTask(attempt: Attempt): Promise<void> {
+  const { task, workspace } = attempt.job;
+  try {
+    if (task.kind !== 'agent' && task.kind !== 'commands') {
+      attempt.journal({ type: 'result', result: await runGitWork(attempt, task) });
+    } else if (!worktreeIsSound(workspace)) {
+      attempt.journal({ type: 'result', result: { kind: 'worktree-damaged' } });
+    } else if (task.kind === 'agent') {
+      await runAgent(attempt, task);
+    } else {
+      await runCommands(attempt, task);
+    }
+  } catch (error) {
+    if (!attempt.aborted) attempt.journal({ type: 'result', result: { kind: 'failed', message: messageOf(error) } });
+  }
+}

@@ -1,0 +1,48 @@
+import type { Limits } from '../core/job';
+import type { JournalEntry, StopCause } from '../core/journal';
+import { everyAwakeTick, now } from '../system/clock';
+
+const TICK_MS = 50;
+
+/** Counts an attempt's awake time, and the time since its last progress. */
+export class Watchdog {
+  /** How long the work may be quiet before it is stopped. A command never is. */
+  silenceMs = Infinity;
+  readonly end: () => void;
+  private elapsedMs = 0;
+  private quietMs = 0;
+  private stale = false;
+
+  constructor(
+    private readonly limits: Limits,
+    private readonly journal: (entry: JournalEntry) => void,
+    private readonly stop: (cause: StopCause) => void,
+  ) {
+    this.end = everyAwakeTick(TICK_MS, (awakeMs) => this.tick(awakeMs));
+  }
+
+  progress(): void {
+    this.quietMs = 0;
+    if (this.stale) this.journal({ type: 'active' });
+    this.stale = false;
+  }
+
+  /** What follows the work, its checkpoint, is not charged to the work's time limit. */
+  restart(): void {
+    this.elapsedMs = Math.min(0, this.limits.timeoutMs - 10 * 60_000);
+    this.silenceMs = Infinity;
+    this.progress();
+  }
+
+  private tick(awakeMs: number): void {
+    this.elapsedMs += awakeMs;
+    this.quietMs += awakeMs;
+    const { timeoutMs, staleAfterMs } = this.limits;
+    if (this.elapsedMs >= timeoutMs) return this.stop('timeout');
+    if (this.quietMs >= this.silenceMs) return this.stop('silent');
+    if (this.stale || staleAfterMs === null || this.quietMs < staleAfterMs) return;
+    this.stale = true;
+    const leftMs = Math.min(timeoutMs - this.elapsedMs, this.silenceMs - this.quietMs);
+    this.journal({ type: 'quiet', since: Math.round(now() - this.quietMs), stepsInAt: Math.round(now() + leftMs) });
+  }
+}
