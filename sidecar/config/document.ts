@@ -81,13 +81,29 @@ function explainSyntax({ code, message }: YAMLError): string {
   }
 }
 
+const TAB = 'This line is indented with a tab, which YAML forbids. Indent with spaces.';
+const NO_BREAK_SPACE = 'This line holds a no-break space, as text copied from a web page does. Use plain spaces.';
+
+/** Habits from other formats, which the parser reports only by their effects. */
+const HABITS: [RegExp, string][] = [
+  [/^\s*```/, "This is a Markdown code fence. Remove it, and the one at the file's end."],
+  [/^\s*\/[/*]/, 'A comment starts with "#" in YAML, and JSON has none.'],
+  [/^\u00a0|[:-]\u00a0/, NO_BREAK_SPACE],
+];
+
 function checkSyntax(text: string, [error]: YAMLError[], refuse: Refuse): void {
   if (!error) return;
-  const lineStart = text.slice(0, error.pos[0]).lastIndexOf('\n') + 1;
-  if (error.code === 'TAB_AS_INDENT' || (text[lineStart] === '\t' && !/^\s*[{[]/.test(text))) {
-    refuse(error.pos, 'This line is indented with a tab, which YAML forbids. Indent with spaces.');
-  }
-  refuse(error.pos, explainSyntax(error));
+  const [line = ''] = text.slice(text.slice(0, error.pos[0]).lastIndexOf('\n') + 1).split('\n', 1);
+  const isJson = /^\s*[{[]/.test(text);
+  if (error.code === 'TAB_AS_INDENT' || (line.startsWith('\t') && !isJson)) refuse(error.pos, TAB);
+  refuse(error.pos, HABITS.find(([pattern]) => pattern.test(line))?.[1] ?? explainSyntax(error));
+}
+
+/** In `agent: Fix bug #12 and test it`, YAML sees a comment where the writer almost surely meant none. */
+function checkProse(key: string, value: unknown, refuse: Refuse): void {
+  if (!/^(?:agent|goal|title|done)$/.test(key) || !isScalar(value) || value.type !== 'PLAIN') return;
+  if (/^\d/.test(value.comment ?? ''))
+    refuse(value.range, `YAML drops " #" and all after it as a comment. ${QUOTE_IT}`);
 }
 
 /** One pass for all aliases: the library searches the whole document for each. */
@@ -113,8 +129,9 @@ function toValue(document: Document, refuse: Refuse): unknown {
     for (const { key, value } of node.items) {
       if (!isScalar(key)) return refuse(node.range, `A key must be a plain word. ${QUOTE_IT}`);
       const name = String(key.value);
-      if (/^\s/.test(name)) refuse(key.range, 'This line is indented with no-break spaces. Indent with plain spaces.');
+      if (/^\s/.test(name)) refuse(key.range, NO_BREAK_SPACE);
       if (own.has(name)) refuse(key.range, `The key ${quote(name)} is given twice. Remove one.`);
+      checkProse(name, value, refuse);
       expandedBytes += name.length;
       const converted = convert(value, depth + 1, alias);
       if (name !== '<<') own.set(name, converted);
