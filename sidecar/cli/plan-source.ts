@@ -20,9 +20,9 @@ export function readArgumentFile(file: string): Promise<string> {
 }
 
 export async function planSource(argument: string, plan: boolean): Promise<Params<'belay/submit'>['source']> {
-  if (argument === '-') return { kind: 'file', path: 'stdin', text: await readArgumentFile('-'), ...{ plan } };
+  if (argument === '-') return { kind: 'file', path: 'stdin', text: await readArgumentFile('-'), plan };
   if (!fs.existsSync(argument) && !looksLikePath(argument)) return { kind: 'goal', goal: argument, plan };
   // Read here, because a pipe or /dev/stdin means something else to the engine.
   const file = path.resolve(expandTilde(argument));
-  return { kind: 'file', path: file, text: await readArgumentFile(file), ...{ plan } };
+  return { kind: 'file', path: file, text: await readArgumentFile(file), plan };
 }

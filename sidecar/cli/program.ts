@@ -9,6 +9,7 @@ import { cancel } from './commands/cancel';
 import { config } from './commands/config';
 import { deletePlan } from './commands/delete';
 import { diff } from './commands/diff';
+import { doctor } from './commands/doctor';
 import { edit } from './commands/edit';
 import { engine } from './commands/engine';
 import { events } from './commands/events';
@@ -32,7 +33,7 @@ const GROUPS = {
   'Run and watch:': [run, list, status, logs, events, wait],
   'Review:': [diff, apply, approve, edit, amend, takeover],
   'Recover:': [resume, reset, cancel, rollback, revert],
-  'Set up and maintain:': [init, config, spend, deletePlan, prune, engine],
+  'Set up and maintain:': [init, config, spend, deletePlan, prune, doctor, engine],
 };
 
 const EXIT_HELP = `

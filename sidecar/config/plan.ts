@@ -12,7 +12,7 @@ import { type HomeSettings, readRepositoryLayer, toPlanSettings } from './settin
 import { firstLine, toSteps } from './steps';
 import { suggest } from './suggest';
 import { checkSize, readConfigFile } from './text';
-import type { PlanSpec } from './types';
+import type { PlanSpec, StepSpec } from './types';
 import { ROUTE } from './values';
 
 type Submission = Pick<Params<'belay/submit'>, 'source' | 'profile' | 'agent' | 'args' | 'cap'>;
@@ -30,6 +30,10 @@ function unknownAgent(route: string, home: HomeSettings): string | null {
   return `names the unknown agent ${quote(agent)}. ${advice} Others are added under "agents" in the home settings.`;
 }
 
+function asOneStep(goal: string): StepSpec {
+  return { kind: 'agent', name: 'work', prompt: goal, timeoutMs: null };
+}
+
 function fromGoal({ goal, plan }: Source<'goal'>, args: Record<string, string>): Draft {
   if (Object.keys(args).length > 0) {
     throw new BelayError('bad-input', 'Arguments are for plan files. Write the values into the goal instead.');
@@ -37,7 +41,7 @@ function fromGoal({ goal, plan }: Source<'goal'>, args: Record<string, string>):
   return {
     title: firstLine(goal, GOAL_TITLE_LENGTH),
     goal,
-    steps: plan ? [] : [{ kind: 'agent', name: 'work', prompt: goal, timeoutMs: null }],
+    steps: plan ? [] : [asOneStep(goal)],
     done: null,
     argEnv: {},
     layer: {},
@@ -60,7 +64,7 @@ function fromFile(source: Source<'file'>, args: Record<string, string>, home: Ho
   return {
     title: oneLine(plan.title ?? (fileName.replace(/(?:\.plan)?\.(?:ya?ml|json)$/i, '') || fileName), MAX_TITLE_LENGTH),
     goal: plan.goal ?? null,
-    steps: toSteps(plan.steps ?? [], file.refuse),
+    steps: plan.goal && source.plan === false ? [asOneStep(plan.goal)] : toSteps(plan.steps ?? [], file.refuse),
     done: plan.done ?? null,
     argEnv,
     layer: plan,

@@ -235,6 +235,8 @@ describe('a goal', () => {
   it('is one agent step without planning', () => {
     const plan = at.submit({ kind: 'goal', goal, plan: false });
     assert.deepEqual([plan.goal, plan.steps], [goal, [{ kind: 'agent', name: 'work', prompt: goal, timeoutMs: null }]]);
+    const fromFile = at.submit({ kind: 'file', path: 'p', text: 'goal: Tidy up.', plan: false });
+    assert.deepEqual(fromFile.steps, [{ ...plan.steps[0], prompt: 'Tidy up.' }]);
   });
 
   it('takes no arguments', () => {

@@ -33,11 +33,13 @@ function showHealth(health: EngineHealth): void {
 
 async function stop(): Promise<void> {
   const health = await stopEngine(enginePlace());
+  // A frozen engine cannot say how many it has.
   const workers = health.kind === 'up' ? health.info.workers : null;
-  const left = workers === null ? 'Any workers keep running' : `It leaves ${plural(workers, 'worker')} running`;
+  const left = workers ? ` It leaves ${plural(workers, 'worker')} running, but no further step starts.` : '';
   answer({ running: false, pid: null, workers }, () => [
-    health.kind === 'down' ? 'The engine was not running.' : 'The engine has stopped.',
-    `${left}. No further step starts until the next belay command starts the engine again.`,
+    health.kind === 'down'
+      ? 'The engine was not running.'
+      : `The engine has stopped.${left} The next command that needs it starts it again.`,
   ]);
 }
 
