@@ -91,6 +91,7 @@ export function converse(request: AgentRequest, streams: AgentStreams, report: R
     cancel() {
       cancelled = true;
       if (!turn || report.ended) return false;
+      turn.cancelled = true;
       agent
         .notify('session/cancel', { sessionId: turn.sessionId })
         .catch((error: unknown) => report.notice(`The agent could not be asked to stop: ${messageOf(error)}`));

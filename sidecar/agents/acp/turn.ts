@@ -13,6 +13,7 @@ const MAX_MESSAGE_CHARS = 4 * 1024 * 1024;
 export class Turn {
   /** What the agent has said since its last tool call. */
   lastMessage = '';
+  cancelled = false;
   /** What is known of each open call. An update or a request for permission carries only what is new. */
   private readonly calls = new Map<string, Json>();
   private readonly refused = new Set<string>();
@@ -119,8 +120,8 @@ export class Turn {
     this.readLiveUsage();
     if (update.sessionUpdate === 'tool_call' || call.title) this.report.toolStart(id, titleOf(call));
     const over = call.status === 'completed' || call.status === 'failed';
-    // While a tool runs, no call to the model does.
-    if (this.gemini?.upToDate) this.report.unreported(over);
+    // While a tool runs, no call to the model does, and none follows a cancel.
+    if (this.gemini?.upToDate) this.report.unreported(over && !this.cancelled);
     if (!over) return;
     const parts = objectsOf(call.content).map((part) => textOf(objectOf(part.content).text));
     const output = parts.join('\n').trim();
