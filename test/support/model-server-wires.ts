@@ -73,7 +73,10 @@ const anthropic: Wire = {
     const message = { id: `msg_${id}`, type: 'message', role: 'assistant', model: request.model, content: [] };
     return {
       opening: [
-        { type: 'message_start', message: { ...message, stop_reason: null, usage: { ...usage, output_tokens: 1 } } },
+        {
+          type: 'message_start',
+          message: { ...message, stop_reason: null, usage: { ...usage, output_tokens: Math.min(1, tokens.output) } },
+        },
         ...said.slice(0, 2),
       ],
       closing: [

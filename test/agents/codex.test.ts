@@ -1,0 +1,3 @@
+import { conformance } from './conformance';
+
+conformance('codex', 1500);
