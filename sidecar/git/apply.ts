@@ -57,9 +57,10 @@ async function mergeOnto(job: Job, tip: string): Promise<Merge> {
   const place = inRepository(ws.origin);
   const merged = await mergedIn(job, tip);
   let base = merged ?? request.start;
-  if (merged !== null && request.start !== ws.origin.commit) {
+  const fork = merged === null ? '' : await gitText(ctx, place, ['merge-base', merged, request.start], { allow: [1] });
+  if (merged !== null && fork !== '' && fork !== request.start) {
     // What the plan only started from, such as uncommitted work, is still no part of its change.
-    base = (await mergeChange(ctx, ws, ws.origin.commit, request.start, merged)).tree;
+    base = (await mergeChange(ctx, ws, fork, request.start, merged)).tree;
   }
   if (base === tip) return { tree: await treeOf(ctx, place, request.result), conflicts: [] };
   return mergeChange(ctx, ws, base, request.result, tip);

@@ -40,6 +40,6 @@ export async function takeCheckpoint(ctx: GitContext, ws: Workspace, request: Ch
 
   // A nested repository is noticed only once, since its files are ordinary ones from then on.
   const histories = before.unheld.filter((name) => name.endsWith('/.git') && statAt(ws.worktree, name) !== null);
-  writeMark(ws, commit, tree, [...new Set([...histories, ...staged.unheld])]);
+  writeMark(ws, { commit, tree, unheld: [...new Set([...histories, ...staged.unheld])] });
   return { commit, changed, warnings: staged.warnings };
 }

@@ -1,7 +1,7 @@
 import fs from 'node:fs';
 import path from 'node:path';
 import { BelayError } from '../protocol/errors';
-import { unlessMissing } from '../system/files';
+import { plural } from '../protocol/format';
 import { keepOut } from './kept-out';
 import {
   fileAt,
@@ -16,6 +16,8 @@ import {
 } from './names';
 import { inCheckout, remove } from './places';
 import type { GitContext, Origin, Workspace } from './types';
+
+const PARTIAL = '.belay-copying';
 
 /** An entry counts from the top of the repository, and from the folder that the plan was submitted from. */
 function patternsFor(origin: Origin, entry: string): string[] {
@@ -53,8 +55,6 @@ async function copyFile(ws: Workspace, name: Name): Promise<void> {
   fs.renameSync(partial, fileAt(ws.worktree, name));
 }
 
-const PARTIAL = '.belay-copying';
-
 /** A link stays a link when it leads somewhere in the worktree. One to a file elsewhere becomes a copy of that file. */
 async function copyLink(ws: Workspace, name: Name, copied: Set<Name>): Promise<void> {
   const source = fileAt(ws.origin.repo, name);
@@ -62,7 +62,7 @@ async function copyLink(ws: Workspace, name: Name, copied: Set<Name>): Promise<v
   const leadsTo = path.posix.join(path.posix.dirname(name), target);
   const inside = !path.isAbsolute(target) && !leadsTo.startsWith('../');
   const works = inside && (copied.has(leadsTo) || statAt(ws.worktree, leadsTo) !== null);
-  const found = works ? null : unlessMissing(() => fs.statSync(source));
+  const found = !works && fs.existsSync(source) ? fs.statSync(source) : null;
   if (found?.isFile()) return copyFile(ws, name);
   const link = found && !inside ? fs.realpathSync.native(source) : Buffer.from(target, 'latin1');
   fs.symlinkSync(link, fileAt(ws.worktree, name));
@@ -79,6 +79,7 @@ export async function copyFiles(ctx: GitContext, ws: Workspace, copy: string[]):
   if (names.size === 0) return;
   // Recorded first, so that no interruption can let a secret into a checkpoint.
   keepOut(ws, [PARTIAL, ...names]);
+  ctx.onOutput?.(`Copying ${plural(names.size, 'file')} from ${ws.origin.repo}\n`);
   for (const name of names) {
     ctx.signal?.throwIfAborted();
     const found = statAt(ws.origin.repo, name);

@@ -33,9 +33,9 @@ export function readMark(ws: Workspace): Mark | null {
   }
 }
 
-export function writeMark(ws: Workspace, commit: string, tree: string, unheld: Name[]): void {
-  const keptIndex = signature(stateFile(ws, 'index'));
-  const mark: Mark = { commit, tree, keptIndex, ownIndex: signature(ownIndexFile(ws)), unheld };
+/** Without `ownIndex`, the two indexes are taken to agree as they are now. */
+export function writeMark(ws: Workspace, held: Pick<Mark, 'commit' | 'tree' | 'unheld'> & Partial<Mark>): void {
+  const mark: Mark = { ownIndex: signature(ownIndexFile(ws)), ...held, keptIndex: signature(stateFile(ws, 'index')) };
   const file = stateFile(ws, 'mark');
   const text = JSON.stringify(mark);
   if (text === readText(file)) return;

@@ -6,11 +6,20 @@ import { setTimeout as delay } from 'node:timers/promises';
 import { codeOf } from '../protocol/errors';
 import { readText, writeAtomically } from '../system/files';
 import { checkoutOf, currentBranch, operationInProgress, uncommitted } from './checkout';
-import { fileAt, foldersAbove, gitRecords, joinRecords, nonFolderAbove, showNames, statAt, type Name } from './names';
-import { inCheckout, inRepository, remove, stateFile, statOf, withIndex, withSpareIndex } from './places';
+import { fileAt, foldersAbove, joinRecords, nonFolderAbove, showNames, statAt, type Name } from './names';
+import { inCheckout, inRepository, remove, stateFile, statOf } from './places';
 import { causeOf, git, gitText, isAncestor, resolve, withConfig, withEnv, type Ran } from './run';
 import { unmergedNames } from './scratch';
-import { isAbsent, isSubmodule, obstructed, rawDiff, setEntries, treeChanges, type TreeChange } from './trees';
+import {
+  isAbsent,
+  isSubmodule,
+  matching,
+  obstructed,
+  rawDiff,
+  setEntries,
+  treeChanges,
+  type TreeChange,
+} from './trees';
 import type { ApplyResult, GitContext, Landing, Workspace } from './types';
 
 /** An editor's background `git status` holds the index for a moment. A lock that lasts longer is reported. */
@@ -120,28 +129,6 @@ async function hasLanded(ctx: GitContext, ws: Workspace, landing: Landing): Prom
   return isAncestor(ctx, place, landing.to, tip);
 }
 
-/** The names whose files at `top` are exactly one side of their change. */
-function matching(
-  ctx: GitContext,
-  ws: Workspace,
-  top: string,
-  changes: TreeChange[],
-  side: 'before' | 'after',
-): Promise<Set<Name>> {
-  return withSpareIndex(ws.stateDir, async (file) => {
-    const place = withConfig(withIndex(inCheckout(top), file), 'core.splitIndex=false', 'core.ignoreStat=false');
-    const present = changes.filter((change) => !isAbsent(change[side]));
-    await setEntries(
-      ctx,
-      place,
-      present.map((change) => [change.name, change[side]]),
-    );
-    await git(ctx, place, ['update-index', '-q', '--refresh']);
-    const differing = new Set(await gitRecords(ctx, place, ['ls-files', '-z', '-m']));
-    return new Set(present.map(({ name }) => name).filter((name) => !differing.has(name)));
-  });
-}
-
 function removeWithEmptyFolders(top: string, name: Name): void {
   fs.unlinkSync(fileAt(top, name));
   for (const folder of foldersAbove(name).reverse()) {
@@ -168,10 +155,8 @@ export async function takeBackHalfLanding(ctx: GitContext, ws: Workspace): Promi
       ({ name, after }) => !committedSince.has(name) && (staged.get(name) ?? after) === after,
     );
     const files = changes.filter(({ before, after }) => !isSubmodule(before) && !isSubmodule(after));
-    const [old, written] = [
-      await matching(ctx, ws, top, files, 'before'),
-      await matching(ctx, ws, top, files, 'after'),
-    ];
+    const old = await matching(ctx, place, ws.stateDir, files, 'before');
+    const written = await matching(ctx, place, ws.stateDir, files, 'after');
     await setEntries(
       ctx,
       place,

@@ -60,7 +60,7 @@ export async function addWorktree(
   head: string,
 ): Promise<string> {
   const top = path.join(parent, path.basename(admin));
-  const place = withConfig(inRepository(ws.origin), 'worktree.useRelativePaths=false');
+  const place = withConfig(inRepository(ws.origin), 'worktree.useRelativePaths=false', 'core.fsync=none');
   for (let tries = 1; ; tries++) {
     await removeAdmin(admin);
     await removeFolder(parent);

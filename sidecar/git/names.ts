@@ -2,8 +2,8 @@
 // through stdin. It becomes text only to be shown.
 
 import fs from 'node:fs';
+import { codeOf } from '../protocol/errors';
 import { listSome } from '../protocol/format';
-import { unlessMissing } from '../system/files';
 import { git, type Place } from './run';
 import type { GitContext } from './types';
 
@@ -40,7 +40,13 @@ export function fileAt(top: string, name: Name): Buffer {
 }
 
 export function statAt(top: string, name: Name): fs.Stats | null {
-  return unlessMissing(() => fs.lstatSync(fileAt(top, name), { throwIfNoEntry: false })) ?? null;
+  try {
+    return fs.lstatSync(fileAt(top, name), { throwIfNoEntry: false }) ?? null;
+  } catch (error) {
+    // Nothing can be under a file, or under a link that leads to itself.
+    if (codeOf(error) === 'ENOTDIR' || codeOf(error) === 'ELOOP') return null;
+    throw error;
+  }
 }
 
 export function namesIn(top: string, folder: Name): Name[] {

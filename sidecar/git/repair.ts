@@ -87,15 +87,16 @@ export async function repairWorktree(ctx: GitContext, ws: Workspace, lastCheckpo
   fs.mkdirSync(ws.stateDir, { recursive: true });
   await relink(ctx, ws, lastCheckpoint);
 
+  // The mark is not trusted here: a power cut can leave an index with the right times and the wrong bytes.
+  remove(`${stateFile(ws, 'index')}.lock`);
+  await resetIndex(ctx, inKeptIndex(ws), stateFile(ws, 'index'), lastCheckpoint);
   const mark = await loadKeptIndex(ctx, ws, lastCheckpoint);
   const listIgnored = ['ls-files', '-z', '-o', '-i', '--directory', '--exclude-standard'];
   const ignored = new Set((await gitRecords(ctx, inKeptIndex(ws), listIgnored)).map(withoutSlash));
   regainAccess(ws.worktree, (name) => ignored.has(name) || name.endsWith('/.git'));
 
   const readable = await git(ctx, inWorktree(ws), ['ls-files', '--unmerged'], { allow: 'any' });
-  if (readable.code !== 0 || statOf(ownIndexFile(ws)) === null) {
-    await rebuildOwnIndex(ctx, ws, 'HEAD');
-    writeMark(ws, mark.commit, mark.tree, mark.unheld);
-  }
+  if (readable.code !== 0 || statOf(ownIndexFile(ws)) === null) await rebuildOwnIndex(ctx, ws, 'HEAD');
+  writeMark(ws, mark);
   return { recreated: statOf(stateFile(ws, 'recreated')) !== null, warnings };
 }

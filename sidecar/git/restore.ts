@@ -20,7 +20,16 @@ import { git, gitFailure, gitText, treeOf, withConfig } from './run';
 import { setupVersionFile } from './setup';
 import { listWorkingTree } from './stage';
 import { moveSubmodule } from './submodules';
-import { isSubmodule, objectOf, obstructed, rawDiff, setEntries, treeChanges, type TreeChange } from './trees';
+import {
+  isSubmodule,
+  matching,
+  objectOf,
+  obstructed,
+  rawDiff,
+  setEntries,
+  treeChanges,
+  type TreeChange,
+} from './trees';
 import type { GitContext, Workspace } from './types';
 
 export { repairWorktree } from './repair';
@@ -101,13 +110,20 @@ export async function restoreCheckpoint(
   const place = withConfig(inKeptIndex(ws), 'checkout.workers=0');
   const { unheld } = await loadKeptIndex(ctx, ws, saved);
   const changes = await treeChanges(ctx, place, saved, target);
-  const skipped = obstructed(ws.worktree, changes);
+  const inTheWay = obstructed(ws.worktree, changes);
+  const alreadyRight = await matching(ctx, place, ws.stateDir, inTheWay, 'after');
+  const skipped = inTheWay.filter(({ name }) => !alreadyRight.has(name));
   const tree = await (skipped.length > 0 ? treeWithout(ctx, ws, target, skipped) : treeOf(ctx, place, target));
   const rulesChange = changes.some(({ name }) => isIgnoreFile(name));
 
   if (rulesChange) await noteIgnored(ctx, ws);
   if (changes.length > 0) {
     await undoSetupEdits(ctx, ws, changes);
+    await setEntries(
+      ctx,
+      place,
+      inTheWay.filter(({ name }) => alreadyRight.has(name)).map(({ name, after }) => [name, after]),
+    );
     await git(ctx, place, ['update-index', '-q', '--refresh']);
     // A two-way merge refuses, before it writes anything, to replace a file that was edited after `saved`.
     const ran = await git(ctx, place, ['read-tree', '-m', '-u', '-v', saved, tree], { show: true });
@@ -130,6 +146,6 @@ export async function restoreCheckpoint(
 
   await restoreHead(ctx, ws, target);
   // A mark that names no commit makes the next checkpoint load the index afresh.
-  writeMark(ws, skipped.length > 0 ? tree : target, tree, unheld);
+  writeMark(ws, { commit: skipped.length > 0 ? tree : target, tree, unheld });
   return { warnings };
 }

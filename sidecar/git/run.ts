@@ -48,6 +48,7 @@ const ALWAYS = [
 
 const REDIRECTS =
   /^GIT_(?:DIR|WORK_TREE|COMMON_DIR|INDEX_FILE|NAMESPACE|PREFIX|DIFF_OPTS|EXTERNAL_DIFF|\w+_PATHSPECS)$/;
+const KILLED = -1;
 const KEPT_STDERR_CHARS = 64 * 1024;
 const SHOWN_CAUSE_CHARS = 2000;
 /** A hook or filter may leave a process behind that holds git's stderr open for ever. */
@@ -80,7 +81,10 @@ export async function git(ctx: GitContext, place: Place, args: string[], options
   const ran = await collect(ctx, program, place, args, options);
   ctx.signal?.throwIfAborted();
   if (options.logFile) ran.stderr = tidy(fs.readFileSync(options.logFile, 'utf8'));
-  if (ran.code === 0 || options.allow === 'any' || options.allow?.includes(ran.code)) return ran;
+  // A git that was killed has given no answer. Only a landing goes on, to find out how far it got.
+  const answered = ran.code !== KILLED || options.logFile !== undefined;
+  const allowed = options.allow === 'any' ? answered : options.allow?.includes(ran.code);
+  if (ran.code === 0 || allowed) return ran;
   throw gitFailure(args[0] ?? '', ran);
 }
 
@@ -133,7 +137,7 @@ function collect(ctx: GitContext, program: string, place: Place, args: string[],
       ctx.signal?.removeEventListener('abort', stop);
       options.out?.off('error', failed).off('close', stop);
       if (signal) stderr += `\ngit was ended by ${signal}`;
-      resolve({ code: code ?? 128, stdout: Buffer.concat(chunks), stderr });
+      resolve({ code: code ?? KILLED, stdout: Buffer.concat(chunks), stderr });
     });
   });
 }

@@ -112,6 +112,7 @@ export async function commitAsUser(
       show: true,
     });
     if (worktreeIsSound(ws)) await lendIgnored(ctx, inWorktree(ws), scratch.cwd);
+    if (checkout.cwd === ws.origin.repo) await lendIgnored(ctx, checkout, scratch.cwd);
   } else {
     await git(ctx, scratch, ['read-tree', tree]);
   }

@@ -48,7 +48,7 @@ export async function sealSetup(ctx: GitContext, ws: Workspace): Promise<{ warni
     if (edit.fingerprint !== 'none') fs.copyFileSync(fileAt(ws.worktree, edit.name), setupVersionFile(ws, edit));
   }
   if (edits.length + readKeptOut(ws).edits.length > 0) updateKeptOut(ws, { edits });
-  writeMark(ws, mark.commit, mark.tree, mark.unheld);
+  writeMark(ws, mark);
   remove(stateFile(ws, 'recreated'));
 
   const warnings: string[] = [];

@@ -49,6 +49,7 @@ interface Listing {
 
 /** From this size of index, about 2,000 files, a second process saves more time than it costs. */
 const LARGE_INDEX_BYTES = 200_000;
+const MANY_FILES = 500;
 const UNREADABLE =
   /could not open directory(?!.*(?:No such file|Not a directory))|Permission denied|Input\/output error/;
 
@@ -135,6 +136,7 @@ async function tooLarge(ctx: GitContext, staging: Staging, names: Name[]): Promi
 /** Returns the names that git refuses to hold, such as `.GIT`. */
 async function addFiles(ctx: GitContext, place: Place, names: Name[]): Promise<Name[]> {
   if (names.length === 0) return [];
+  if (names.length >= MANY_FILES) ctx.onOutput?.(`Saving ${names.length} changed files\n`);
   const args = ['update-index', '--add', '--remove', '--replace', '-z', '--stdin'];
   const { stderr } = await git(ctx, place, args, { input: joinRecords(names) });
   return [...stderr.matchAll(/^Ignoring path (.*)$/gm)].map((match) => nameOf(match[1] ?? ''));

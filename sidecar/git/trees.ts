@@ -1,4 +1,5 @@
 import { gitRecords, joinRecords, namesIn, nonFolderAbove, statAt, type Name } from './names';
+import { EXACT_INDEX, withIndex, withSpareIndex } from './places';
 import { git, gitText, withConfig, withEnv, type Place } from './run';
 import type { GitContext } from './types';
 
@@ -82,5 +83,26 @@ export function obstructed(top: string, changes: TreeChange[]): TreeChange[] {
     const found = statAt(top, name);
     if (found === null) return false;
     return found.isDirectory() ? !isSubmodule(after) && !willBeClear(name) : isAbsent(before);
+  });
+}
+
+/** The names whose files, as git would store them, are exactly one side of their change. */
+export async function matching(
+  ctx: GitContext,
+  workingTree: Place,
+  spareFolder: string,
+  changes: TreeChange[],
+  side: 'before' | 'after',
+): Promise<Set<Name>> {
+  const entries = changes
+    .map((change): [Name, Entry] => [change.name, change[side]])
+    .filter(([, entry]) => !isAbsent(entry));
+  if (entries.length === 0) return new Set();
+  return withSpareIndex(spareFolder, async (file) => {
+    const place = withConfig(withIndex(workingTree, file), ...EXACT_INDEX);
+    await setEntries(ctx, place, entries);
+    await git(ctx, place, ['update-index', '-q', '--refresh']);
+    const differing = new Set(await gitRecords(ctx, place, ['ls-files', '-z', '-m']));
+    return new Set(entries.map(([name]) => name).filter((name) => !differing.has(name)));
   });
 }

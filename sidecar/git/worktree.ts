@@ -65,7 +65,7 @@ export async function fillWorktree(ctx: GitContext, ws: Workspace, commit: strin
     git(ctx, place, ['read-tree', '--reset', '-u', '-v', commit], { show: true }),
   ]);
   copyIndex(index, ownIndexFile(ws));
-  writeMark(ws, commit, tree, []);
+  writeMark(ws, { commit, tree, unheld: [] });
 }
 
 /** Makes the plan's detached worktree at `start`, which becomes its first checkpoint. */
@@ -81,8 +81,12 @@ export async function createWorktree(
   if (occupied && !worktreeIsSound(ws)) {
     throw new BelayError('failed', `${ws.worktree} already holds other files. Move them away, then resume the plan.`);
   }
-  await hold(ctx, ws.origin, ws.planId, 'start', start);
-  if (!occupied) await fillWorktree(ctx, ws, start, start);
+  // Side by side, because flushing a ref waits for whatever else the disk has to write.
+  const results = await Promise.allSettled([
+    hold(ctx, ws.origin, ws.planId, 'start', start),
+    occupied || fillWorktree(ctx, ws, start, start),
+  ]);
+  for (const result of results) if (result.status === 'rejected') throw result.reason;
   remove(stateFile(ws, 'filling'));
   await copyFiles(ctx, ws, copy);
   return { commit: start, changed: false, warnings: [] };

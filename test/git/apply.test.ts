@@ -69,9 +69,8 @@ describe('an apply', () => {
       hook(box, 'commit-msg', 'echo "Hooked: yes" >> "$1"; sleep 60 &', '.hooks');
       box.git(['config', 'core.hooksPath', '.hooks']);
       const plan = await startPlan(box);
-      await plan.step(
-        `mkdir node_modules; echo '! grep -H bad a' > node_modules/lint; echo STYLE=tidy > .env; echo bad > a`,
-      );
+      box.write({ '.env': 'STYLE=tidy\n' });
+      await plan.step(`mkdir node_modules; echo '! grep -H bad a' > node_modules/lint; echo bad > a`);
       let printed = '';
       plan.ctx.onOutput = (text) => (printed += text);
       const before = checkoutState(box);
@@ -81,7 +80,7 @@ describe('an apply', () => {
       plan.sh('echo good > a');
       applied(await plan.apply());
       assert.equal(box.git(['show', '--format=%B', '--name-only']), 'Do the plan\nHooked: yes\n\n\na');
-      assert.deepEqual([box.read('a'), plan.read('a'), plan.read('.env')], ['good\ntidy\n', 'good\n', 'STYLE=tidy\n']);
+      assert.deepEqual([box.read('a'), plan.read('a'), box.read('.env')], ['good\ntidy\n', 'good\n', 'STYLE=tidy\n']);
     }),
   );
 

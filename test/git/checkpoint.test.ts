@@ -78,8 +78,7 @@ describe('a checkpoint', () => {
       await plan.step('echo build/ >> .gitignore; git rm -qf --cached kept.gen');
       assert.deepEqual(plan.held(), ['.gitignore', 'README.md', 'forced.gen']);
 
-      plan.sh('rm -r build forced.gen kept.gen');
-      await plan.rollback(both);
+      assert.deepEqual((await plan.rollback(both)).warnings, []);
       assert.equal((await plan.step('git add README.md')).changed, false);
     }),
   );
@@ -191,7 +190,7 @@ describe('a checkpoint', () => {
   );
 
   it(
-    'fails with the cause when the disk fills, a filter fails, the repository is corrupt or git is gone',
+    'fails with the cause when a write is cut short, a filter fails, the repository is corrupt or git is gone',
     sandboxed(async (box) => {
       const plan = await startPlan(box);
       const unwrap = wrapGit(box, 'ulimit -f 8; exec "$GIT" "$@"');
