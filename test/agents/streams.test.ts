@@ -171,6 +171,15 @@ describe("an agent's output", () => {
     });
   }
 
+  it('codex: goes on when its rollout file cannot be read, and says that spend is missing', async () => {
+    const home = fs.mkdtempSync(path.join(folder, 'codex-'));
+    fs.mkdirSync(path.join(home, 'sessions/2030/01/01/rollout-s1.jsonl'), { recursive: true });
+    const refused = { type: 'turn.failed', error: { message: 'last status: 429 Too Many Requests' } };
+    const run = await play('codex', [...RUNS.codex.slice(0, -1), refused].map(line), { env: { CODEX_HOME: home } });
+    assert.match(run.of('notice')[1].text, /usage could not be read: EISDIR/);
+    assert.deepEqual([run.failure.kind, run.unreported], ['rate-limit', true]);
+  });
+
   it('gives up a line that never ends as soon as it passes the limit', () => {
     const seen = [];
     const splitter = splitLines((text) => seen.push(text), 1024);

@@ -116,13 +116,18 @@ export class Turn {
     const id = textOf(update.toolCallId);
     const call = this.remember(update);
     this.active = true;
-    this.lastMessage = '';
+    if (this.report.titleOf(id) === undefined) this.lastMessage = '';
     this.readLiveUsage();
     if (update.sessionUpdate === 'tool_call' || call.title) this.report.toolStart(id, titleOf(call));
     const over = call.status === 'completed' || call.status === 'failed';
     // While a tool runs, no call to the model does, and none follows a cancel.
     if (this.gemini?.upToDate) this.report.unreported(over && !this.cancelled);
-    if (!over) return;
+    if (!over) {
+      // A running tool's new output is progress.
+      const printed = update.sessionUpdate === 'tool_call_update' && objectsOf(update.content).length > 0;
+      if (printed) this.report.emit({ type: 'working' });
+      return;
+    }
     const parts = objectsOf(call.content).map((part) => textOf(objectOf(part.content).text));
     const output = parts.join('\n').trim();
     if (this.report.titleOf(id) === undefined && call.status === 'failed' && !this.refused.delete(id)) {

@@ -17,6 +17,8 @@ const KINDS = new Map<unknown, AgentFailure['kind']>([
   ['rate_limit', 'rate-limit'],
   ['resume_target_not_found', 'conversation-missing'],
   ['error_max_budget_usd', 'budget'],
+  // Its message quotes what the agent wrote.
+  ['error_max_structured_output_retries', 'other'],
 ]);
 
 export function claudeEvents(request: AgentRequest, report: Report): (event: Json) => void {

@@ -16,9 +16,10 @@ export function codexEvents(
   const retries = watchRetries();
   let lastMessage = '';
   let lastError = '';
+  let answered = false;
 
   function fail(failure: AgentFailure): void {
-    if (failure.kind !== 'other') rollout.refused();
+    if (failure.kind !== 'other') rollout.refused(answered);
     report.fail(failure);
   }
 
@@ -33,10 +34,12 @@ export function codexEvents(
 
   function onItem(item: Json, completed: boolean): void {
     if (item.type === 'error') return report.notice(textOf(item.message));
+    answered = true;
     retries.recovered();
     report.compacted();
     const title = toolTitle(item, request.cwd);
     if (title !== null) {
+      if (!completed) lastMessage = '';
       report.toolStart(textOf(item.id), title);
       const failed = item.status === 'failed' || item.status === 'declined';
       const output = textOf(item.aggregated_output) || textOf(objectOf(item.error).message);
@@ -54,7 +57,8 @@ export function codexEvents(
       case 'thread.started':
         return onThread(textOf(event.thread_id));
       case 'turn.started':
-        return report.unreported(true);
+        // Stderr is another pipe, so a failure in the log can overtake this.
+        return report.ended ? undefined : report.unreported(true);
       case 'item.started':
       case 'item.updated':
       case 'item.completed':

@@ -86,11 +86,11 @@ export class Rollout {
     this.report.unreported(this.request.conversation !== null && countTokens(this.reported) === 0);
   }
 
-  /** The provider turned the last call away, so it cost nothing. */
-  refused(): void {
+  /** The provider turned the last call away, so it cost nothing. `answered` says whether any call went through. */
+  refused(answered: boolean): void {
     this.turnOver = true;
     this.read();
-    this.report.unreported(false);
+    this.report.unreported(answered && countTokens(this.reported) === 0);
   }
 
   close(): void {
