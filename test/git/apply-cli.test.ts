@@ -1,0 +1,107 @@
+import assert from 'node:assert/strict';
+import fs from 'node:fs';
+import type { DiffView, PruneReport } from '../../sidecar/protocol/views';
+import { signal } from '../support/processes';
+import { gate, sandboxed } from '../support/sandbox';
+import { checkoutState, shell } from './plan';
+
+describe('apply, from the command line', () => {
+  it(
+    'is blocked by a conflict, and both of the ways out that it names work',
+    sandboxed(async (box) => {
+      const plan = { steps: [{ run: 'echo plan > README.md' }] };
+      const [first, second] = [await box.run(plan), await box.run(plan)];
+      box.commit({ 'README.md': 'user\n' });
+      const before = checkoutState(box);
+      const { code, stdout } = await box.belay('apply', first.id, '--json');
+      const { reason } = JSON.parse(stdout);
+      assert.deepEqual([code, reason.code, checkoutState(box)], [1, 'apply-blocked', before]);
+
+      const [, folder, commands] = /in README\.md\. In its worktree, (.*), run `(.*?)`/.exec(reason.message);
+      shell(box, `${commands} || echo both > README.md`, folder);
+      assert.equal((await box.json('apply', first.id, '--message', 'Say both')).state, 'applied');
+      assert.equal(shell(box, 'git log -1 --format=%B; cat README.md'), 'Say both\n\nboth');
+      assert.equal(fs.existsSync(first.worktree), false);
+
+      await box.json('apply', second.id, '--branch', 'proposal');
+      assert.equal(shell(box, 'git show proposal:README.md; git branch --show-current'), 'plan\nmain');
+    }),
+  );
+
+  it(
+    'lands two plans at once, each from where it was told to start, and prune then frees them',
+    sandboxed(async (box) => {
+      box.git(['tag', 'old']);
+      box.commit({ newer: '' });
+      box.write({ draft: 'mine\n' });
+      const said = await box.belay('run', box.planFile({ steps: [{ run: 'ls > from-old' }] }), '--base', 'old');
+      assert.match(
+        said.stdout + said.stderr,
+        new RegExp(`${box.git(['rev-parse', '--short=7', 'old'])}[^]*1 uncommitted file`),
+      );
+      await box.run({ steps: [{ run: 'cp draft from-draft' }] }, '--include-dirty');
+      const ids = (await box.json<{ id: string }[]>('list')).map(({ id }) => id);
+
+      const plans = await Promise.all(ids.map((id) => box.json('apply', id)));
+      assert.deepEqual(
+        plans.map(({ state }) => state),
+        ['applied', 'applied'],
+      );
+      assert.equal(shell(box, 'git status -s; cat from-old from-draft'), '?? draft\nREADME.md\nfrom-old\nmine');
+      assert.equal((await box.json<DiffView>('diff', ids[0])).files.length, 1);
+
+      const report = await box.json<PruneReport>('prune', '--older-than', '0');
+      assert.deepEqual(
+        report.plans.map(({ removed }) => removed),
+        [true, true],
+      );
+      assert.equal(shell(box, 'git for-each-ref refs/belay; git fsck --no-dangling; git rev-list --count main'), '4');
+    }),
+  );
+
+  it(
+    'lands exactly once when its worker is killed while git writes the checkout',
+    sandboxed(async (box) => {
+      box.commit({ '.gitattributes': 'slow filter=slow\n' });
+      const { id } = await box.run({ steps: [{ run: 'echo 1 > fast; echo 2 > slow' }] });
+      box.git(['config', 'filter.slow.smudge', `echo > "$OUT/landing"; ${gate('go')}; cat`]);
+      const applying = box.belay('apply', id);
+      await box.evidence('landing');
+      signal((await box.json('status', id)).worker.pid, 'SIGKILL');
+      box.open('go');
+      await applying;
+      assert.equal((await box.rest(id)).state, 'applied');
+      assert.equal(shell(box, 'git status -s; cat fast slow; git rev-list --count main'), '1\n2\n3');
+    }),
+  );
+
+  it(
+    'after a power cut in the middle of landing, says what to do, and that finishes it',
+    sandboxed(async (box) => {
+      box.commit({ '.gitattributes': 'slow filter=slow\n' });
+      const { id } = await box.run({ steps: [{ run: 'echo 1 > fast; echo 2 > slow' }] });
+      box.git(['config', 'filter.slow.smudge', `echo > "$OUT/landing"; ${gate('go')}; cat`]);
+      void box.belay('apply', id);
+      await box.evidence('landing');
+      await box.killEverything();
+      box.open('go');
+      const { reason } = await box.rest(id);
+      assert.equal(reason.code, 'apply-blocked');
+      fs.rmSync(/locked by (.*index\.lock)/.exec(reason.message)[1]);
+      assert.equal((await box.json('apply', id)).state, 'applied');
+      assert.equal(shell(box, 'git status -s; cat fast slow; git rev-list --count main'), '1\n2\n3');
+    }),
+  );
+
+  it(
+    'follows the settings that init proposed',
+    sandboxed(async (box) => {
+      box.commit({ '.gitignore': '.env\n' });
+      box.write({ '.env': 'key\n' });
+      await box.json('init');
+      const { id } = await box.run({ apply: 'branch', steps: [{ run: 'wc -l < .env > count' }] });
+      const { applied } = await box.json('apply', id);
+      assert.equal(box.git(['diff', '--name-only', 'main', applied.branch]), 'count');
+    }),
+  );
+});
