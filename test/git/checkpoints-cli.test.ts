@@ -34,9 +34,9 @@ describe('checkpoints, from the command line', () => {
     sandboxed(async (box) => {
       const { id } = await box.run({ checkpoints: false, steps: [{ run: 'echo 1 > a' }, { run: 'echo 2 > b' }] });
       assert.deepEqual(await changed(box, id), ['a', 'b']);
+      assert.doesNotMatch(JSON.stringify(await box.events(id)), /checkpoint/i);
       assert.equal((await box.json('apply', id)).state, 'applied');
       assert.equal(shell(box, 'git status -s; cat a b'), '1\n2');
-      assert.doesNotMatch(JSON.stringify(await box.events(id)), /checkpoint/i);
     }),
   );
 

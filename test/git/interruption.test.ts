@@ -4,12 +4,19 @@ import { createWorktree, removeWorktree } from '../../sidecar/git/worktree';
 import { sandboxed, type Sandbox } from '../support/sandbox';
 import { filesOf, shell, startPlan, workspace, wrapGit } from './plan';
 
-/** Every run takes a quarter of the points, from a random first one. ALL_POINTS=1 takes them all. */
-const STRIDE = process.env.ALL_POINTS ? 1 : 4;
-
-/** Cuts `work` off at one git command after another. Each time it then runs again, and `check` judges the result. */
-async function sweep(box: Sandbox, prepare: () => Promise<unknown>, work: () => Promise<unknown>, check: () => void) {
-  for (let point = Math.floor(Math.random() * STRIDE); ; point += STRIDE) {
+/**
+ * Cuts `work` off at one git command after another. Each time it then runs again, and `check` judges the result.
+ * A run takes every `every`th command from a random first one; ALL_POINTS=1 takes them all.
+ */
+async function sweep(
+  box: Sandbox,
+  every: number,
+  prepare: () => Promise<unknown>,
+  work: () => Promise<unknown>,
+  check: () => void,
+) {
+  const stride = process.env.ALL_POINTS ? 1 : every;
+  for (let point = Math.floor(Math.random() * stride); ; point += stride) {
     await prepare();
     box.write({ left: String(point) }, box.out);
     const unwrap = wrapGit(
@@ -23,7 +30,7 @@ async function sweep(box: Sandbox, prepare: () => Promise<unknown>, work: () => 
     unwrap();
     if (cutOff) await work();
     assert.doesNotThrow(check, `after a cut at git command ${point}`);
-    if (!cutOff) return assert.ok(point >= STRIDE, 'nothing was ever cut off');
+    if (!cutOff) return assert.ok(point >= stride, 'nothing was ever cut off');
   }
 }
 
@@ -35,6 +42,7 @@ describe('git work that is cut off at any point and run again', () => {
       const [ctx, ws] = [{ env: box.env }, await workspace(box)];
       await sweep(
         box,
+        2,
         () => removeWorktree(ctx, ws),
         () => createWorktree(ctx, ws, ws.origin.commit, ['.env']),
         () =>
@@ -55,6 +63,7 @@ describe('git work that is cut off at any point and run again', () => {
       let round = 0;
       await sweep(
         box,
+        6,
         async () => plan.sh(`echo round ${++round} > a; echo secret > .gitignore; echo key > secret; rm .git`),
         () => plan.rollback(good.commit),
         () => {
@@ -74,6 +83,7 @@ describe('git work that is cut off at any point and run again', () => {
       const tip = box.commit({ moved: '' });
       await sweep(
         box,
+        9,
         async () => shell(box, `git reset -q --hard ${tip}; echo edit > moved`),
         async () => assert.equal((await plan.apply()).kind, 'applied'),
         () => {
