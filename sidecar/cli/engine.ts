@@ -24,7 +24,6 @@ export function noteProblems(problems: string[]): void {
 }
 
 let current: Promise<Client> | undefined;
-let finished = false;
 
 async function firstConnection(): Promise<Client> {
   const client = await connect({ ...enginePlace(), start: 'always' });
@@ -38,7 +37,7 @@ async function firstConnection(): Promise<Client> {
 async function reconnect(onStopped?: () => void): Promise<Client> {
   const place = enginePlace();
   let told = false;
-  for (let losses = 1; !finished; await delay(PAUSE_MS * losses)) {
+  for (let losses = 1; ; await delay(PAUSE_MS * losses)) {
     const waiting = onStopped !== undefined && fs.existsSync(homeFile(place.home, 'stopped'));
     if (waiting && !told) onStopped();
     told ||= waiting;
@@ -49,7 +48,6 @@ async function reconnect(onStopped?: () => void): Promise<Client> {
       if (!hasCode(error, 'engine-unreachable') || (!waiting && ++losses > MAX_LOSSES)) throw error;
     }
   }
-  throw new BelayError('failed', 'The command has ended.');
 }
 
 /** Runs `work`, and runs it again on a new connection whenever the engine is lost. So it must be safe to repeat. */
@@ -71,9 +69,3 @@ export async function withEngine<T>(work: (client: Client) => Promise<T>, onStop
 
 /** A request that changes something must carry a `key`, since it may be sent twice. */
 export const request: Request = (method, params) => withEngine((client) => client.request(method, params));
-
-/** Lets the process end. */
-export function disconnect(): void {
-  finished = true;
-  void Promise.allSettled([current?.then((client) => client.close())]);
-}

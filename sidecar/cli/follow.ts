@@ -75,7 +75,7 @@ function untilRest(seen: { plan: PlanView }, live: Live, sink: Sink | undefined)
 
 /** The plan as it is now, or as it was last seen if no engine answers at once. */
 function latest(lastSeen: PlanView): Promise<PlanView> {
-  const late = delay(LAST_LOOK_MS, lastSeen, { ref: false });
+  const late = delay(LAST_LOOK_MS, lastSeen);
   return Promise.race([request('belay/get', { id: lastSeen.id }), late]);
 }
 

@@ -28,18 +28,25 @@ export function paint(style: Style, text: string): string {
 
 export type Cell = string | [Style, string];
 
+/** Near enough to a terminal's own count of columns to align a table. */
+function widthOf(text: string): number {
+  if (/^[ -~]*$/.test(text)) return text.length;
+  const wide = text.match(/[\u3000-\u9fff\uac00-\ud7a3\uff01-\uff60\u{1f300}-\u{1faff}]/gu)?.length ?? 0;
+  return [...text.normalize()].length + wide;
+}
+
 /** Lines with their columns aligned. Each cell is made safe, and kept to one line. */
 export function table(rows: Cell[][], indent = ''): string[] {
   const cells = rows.map((row) =>
     row.map((cell) => {
       const [style, text] = typeof cell === 'string' ? (['plain', cell] as const) : cell;
-      return { style, text: text.replace(/\s*[\n\t]\s*/g, ' ') };
+      return { style, text: text.replace(/[\n\t]\s*/g, ' ') };
     }),
   );
   const widths: number[] = [];
-  for (const row of cells) row.forEach(({ text }, at) => (widths[at] = Math.max(widths[at] ?? 0, text.length)));
+  for (const row of cells) row.forEach(({ text }, at) => (widths[at] = Math.max(widths[at] ?? 0, widthOf(text))));
   return cells.map((row) => {
-    const padded = row.map(({ style, text }, at) => paint(style, text) + ' '.repeat((widths[at] ?? 0) - text.length));
+    const padded = row.map(({ style, text }, at) => paint(style, text) + ' '.repeat((widths[at] ?? 0) - widthOf(text)));
     return (indent + padded.filter((_, at) => widths[at] !== 0).join('  ')).trimEnd();
   });
 }
@@ -77,6 +84,12 @@ export function exitWhenOutputCloses(): void {
   });
   // With stderr gone there is nowhere to say so, and the result may still be wanted.
   process.stderr.on('error', () => undefined);
+}
+
+/** Nothing that is still pending, such as a request to a frozen engine, may hold up a command that is done. */
+export async function exitWhenFlushed(): Promise<never> {
+  await Promise.all([process.stdout, process.stderr].map((out) => new Promise((resolve) => out.write('', resolve))));
+  process.exit();
 }
 
 export function hasTerminal(): boolean {

@@ -26,8 +26,7 @@ import { spend } from './commands/spend';
 import { status } from './commands/status';
 import { takeover } from './commands/takeover';
 import { wait } from './commands/wait';
-import { disconnect } from './engine';
-import { answer, exitWhenOutputCloses, JSON_MODE, printError } from './output';
+import { answer, exitWhenFlushed, exitWhenOutputCloses, JSON_MODE, printError } from './output';
 
 const GROUPS = {
   'Run and watch:': [run, list, status, logs, events, wait],
@@ -107,6 +106,6 @@ export async function main(): Promise<void> {
     process.exitCode = EXIT_CODES[code];
     printError(code, messageOf(error));
   } finally {
-    disconnect();
+    await exitWhenFlushed();
   }
 }

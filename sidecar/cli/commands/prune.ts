@@ -22,12 +22,10 @@ function lines({ plans, freedBytes, remainingBytes }: PruneReport, dryRun: boole
     oneLine(title, 50),
     kept === null ? ['green', dryRun ? 'would be removed' : 'removed'] : ['dim', `kept: ${kept}`],
   ]);
-  const freed = `${formatBytes(freedBytes)} of ${plural(plans.filter(({ kept }) => kept === null).length, 'plan')}`;
-  const left = formatBytes(remainingBytes);
-  return [
-    ...table(rows),
-    dryRun ? `Would free ${freed}, and leave ${left}.` : `Freed ${freed}. Plans now take ${left}.`,
-  ];
+  const count = plans.filter(({ kept }) => kept === null).length;
+  const removed = `${plural(count, 'plan')} (${formatBytes(freedBytes)})`;
+  const done = count === 0 ? 'Nothing to remove.' : `${dryRun ? 'Would remove' : 'Removed'} ${removed}.`;
+  return [...table(rows), `${done} The plans that are kept take ${formatBytes(remainingBytes)}.`];
 }
 
 export function prune(program: Command): void {
