@@ -3,7 +3,7 @@
 import fs from 'node:fs';
 import { setTimeout as delay } from 'node:timers/promises';
 import { type Client, connect, type EngineOptions, homeFile, type Request, resolveHome } from '../client/index';
-import { BelayError, type ErrorCode } from '../protocol/errors';
+import { type BelayError, codeOf, type ErrorCode } from '../protocol/errors';
 import { note } from './output';
 
 /** How many engines in a row may fail at once, before the fault counts as lasting. */
@@ -16,7 +16,7 @@ export function enginePlace(): Omit<EngineOptions, 'start'> {
 }
 
 export function hasCode(error: unknown, ...codes: ErrorCode[]): error is BelayError {
-  return error instanceof BelayError && codes.includes(error.code);
+  return codes.some((code) => code === codeOf(error));
 }
 
 export function noteProblems(problems: string[]): void {

@@ -1,14 +1,5 @@
-// Loads nothing else before it knows that the runtime can run it.
+// First, since what follows may not load on an old runtime.
+import './runtime-check';
+import { main } from './program';
 
-const OLDEST_NODE = 20;
-
-if (parseInt(process.versions.node, 10) >= OLDEST_NODE) {
-  void import('./program').then(({ main }) => main());
-} else {
-  const message = `Belay needs Node.js ${OLDEST_NODE} or later, and this is ${process.versions.node}. Install a newer one.`;
-  if (process.argv.includes('--json')) console.log(JSON.stringify({ error: { code: 'unsupported-runtime', message } }));
-  else console.error(`belay: ${message}`);
-  process.exitCode = 1;
-}
-
-export {};
+void main();

@@ -19,6 +19,27 @@ describe('following a plan', () => {
   );
 
   it(
+    'gives up waiting on time although the engine is frozen, which status and doctor then name',
+    sandboxed(async (box, context) => {
+      if (process.platform === 'win32') context.skip();
+      const { id } = await box.submit({ staleAfter: '1s', steps: [{ name: 'slow', run: gate('never') }] });
+      await box.when(id, 'the plan to be stale', (plan) => plan.stale);
+      const { pid } = await box.json<Engine>('engine', 'status');
+      const waiting = box.start(['wait', id, '--timeout', '3s']);
+      await until('it to follow the plan', () => waiting.seen.stderr.includes('stale'));
+      signal(pid, 'SIGSTOP');
+      const [waited, status, doctor] = await Promise.all([
+        waiting.done,
+        box.belay('engine', 'status'),
+        box.belay('doctor'),
+      ]);
+      assert.deepEqual([waited.code, doctor.code], [7, 1]);
+      assert.match(status.stdout, /does not answer/);
+      assert.match(doctor.stdout, /^error +engine .* does not answer/m);
+    }),
+  );
+
+  it(
     'leaves the plan running after Ctrl-C, a kill, or a reader that leaves',
     sandboxed(async (box) => {
       const run = `echo started; ${gate('flood')}; seq 200000; ${gate('go')}`;

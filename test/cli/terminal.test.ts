@@ -67,7 +67,7 @@ describe('in a real terminal', () => {
       sandboxed(async (box) => {
         const steps = [{ name: 'greet', kind: 'run', text: 'echo hello > greeting.txt' }];
         const decisions = [{ question: 'Which word?', choice: 'hello', alternatives: ['hi'], reason: 'It is polite.' }];
-        await useAgents(box, 'claude', [{ json: { steps, decisions } }]);
+        await useAgents(box, 'claude', [{ json: { steps, decisions } }, { say: 'Should I greet in French too?' }]);
         const { code, stdout } = await box.belay('run', 'Greet the reader');
         assert.equal(code, 0);
         assert.match(
@@ -90,6 +90,9 @@ describe('in a real terminal', () => {
 
         await box.json('approve', id);
         assert.equal(box.read('greeting.txt', (await box.rest(id)).worktree), 'howdy\n');
+        await box.json('amend', id, 'Translate', 'it.');
+        assert.match((await box.belay('wait', id)).stdout, /needs-input.*last message\n +Should I greet.*belay amend/s);
+        assert.match((await box.belay('status', id)).stdout, /Crew .*planner claude.*Decisions/s);
         assert.match(
           (await box.belay('spend')).stdout,
           new RegExp(`${id} +\\$0\\.\\d+ +planner +\\S*claude.* in, .* out +Greet`),

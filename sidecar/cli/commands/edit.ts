@@ -13,7 +13,7 @@ import { answer, hasTerminal, paint } from '../output';
 import { readArgumentFile } from '../plan-source';
 
 async function openEditor(file: string): Promise<void> {
-  const { shellCommand } = await import('../../system/programs');
+  const { shellCommand } = await import('../toolbox');
   // The variable may hold arguments, as in "code --wait".
   const editor = process.env.VISUAL || process.env.EDITOR || FALLBACK_EDITOR;
   const { verbatim, ...shell } = shellCommand(`${editor} ${shellWord(file)}`);

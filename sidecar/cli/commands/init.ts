@@ -6,8 +6,7 @@ import { currentRepository } from '../repository';
 
 async function initialise(): Promise<void> {
   const repo = await currentRepository();
-  const { proposeSettings } = await import('../../git/propose');
-  const { createSettingsFile, formatStarter } = await import('../../config/starter');
+  const { proposeSettings, createSettingsFile, formatStarter } = await import('../toolbox');
   const { setup, copy, checks } = await proposeSettings({ env: clientEnvironment() }, repo);
   const file = repositorySettingsFile(repo);
   const text = formatStarter({ setup, copy, checks });
