@@ -28,6 +28,8 @@ import { once } from './values';
 /** The parser needs about a kilobyte for each token. The longest plan has half as many. */
 const MAX_TOKENS = 50_000;
 const WEIGHTLESS = new Set<string | null>(['scalar', 'space', 'newline', 'comment']);
+/** Blank lines and comments are cheaper, but a million of them are not. */
+const MAX_LINES = 150_000;
 const MAX_DEPTH = 32;
 const MAX_EXPANDED_BYTES = 4 * MAX_FILE_BYTES;
 /** What a value weighs apart from its text. */
@@ -50,11 +52,15 @@ export interface Source {
 function* boundedTokens(text: string, refuse: Refuse): Generator<CST.Token> {
   const parser = new Parser();
   let count = 0;
+  let lines = 0;
   for (const lexeme of new Lexer().lex(text)) {
     const here = [parser.offset, parser.offset + 1] as const;
     if (!WEIGHTLESS.has(CST.tokenType(lexeme)) && ++count > MAX_TOKENS) {
       const limit = MAX_STEPS.toLocaleString('en');
       refuse(here, `The file has too many entries. A plan may have ${limit} steps at most: split it.`);
+    }
+    if (lexeme === '\n' && ++lines > MAX_LINES) {
+      refuse(here, `The file may have ${MAX_LINES.toLocaleString('en')} lines at most. Remove the empty ones.`);
     }
     for (const token of parser.next(lexeme)) {
       yield token;

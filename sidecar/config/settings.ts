@@ -2,7 +2,7 @@
 
 import path from 'node:path';
 import { SEATS } from '../protocol/states';
-import { expandTilde, homeFile, repositorySettingsFile } from '../system/paths';
+import { expandTilde, homeFile, repositorySettingsFile, resolveHome } from '../system/paths';
 import { MACHINE_DEFAULTS, PLAN_DEFAULTS, PRESETS } from './defaults';
 import { homeSchema, type MachineLayer, type PlanLayer, repositorySchema } from './schema';
 import { readConfigFile } from './text';
@@ -117,6 +117,8 @@ export function readHomeLayer(home: string): PlanLayer & MachineLayer {
 
 export function readRepositoryLayer(repo: string): PlanLayer {
   const file = repositorySettingsFile(repo);
+  // When the user's own folder is a repository, as for dotfiles, this is the home file.
+  if (file === homeFile(resolveHome(), 'settings')) return {};
   const text = readConfigFile(file);
   return text === null ? {} : validate(repositorySchema(), file, text).value;
 }

@@ -106,6 +106,15 @@ describe('using the command line', () => {
   );
 
   it(
+    "reads the home file as the home's when the user's own folder is a repository",
+    sandboxed(async (box) => {
+      box.write({ '.belay/config.yaml': 'maxParallel: 3\n' });
+      const env = { BELAY_HOME: path.join(box.repo, '.belay') };
+      assert.equal((await box.start(['config', 'get', 'maxParallel'], { env }).done).stdout, '3\n');
+    }),
+  );
+
+  it(
     'changes a setting of the running engine, and warns while the file is broken',
     sandboxed(async (box) => {
       await box.json('engine', 'start');

@@ -150,6 +150,7 @@ describe('a plan file', () => {
     ['over 1 MiB', `goal: ${'a'.repeat(1024 * 1024)}`, /1 MiB at most/],
     ['1,001 steps', `steps:\n${'- run: a\n'.repeat(1001)}`, /1,000 steps at most/],
     ['100,000 steps', `steps:\n${'- run: a\n'.repeat(100_000)}`, /1,000 steps at most/],
+    ['a million empty lines', `goal: a${'\n'.repeat(1e6)}`, /150,000 lines at most/],
     ['an alias bomb', `a: &a [x]\n${bomb}`, /alias .* 1 MiB/],
     ['an alias of itself', 'goal: &a [*a]', /alias of itself/],
     ['endless brackets', '['.repeat(500_000), /nested more than 32/],
