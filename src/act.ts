@@ -24,10 +24,9 @@ const DOING: Record<Action['type'], string> = {
   delete: 'Deleting',
 };
 
-/** Whoever stops or redirects a plan that is moving well means the plan, whichever step it has reached since. */
+/** Whoever takes over a plan that is moving means the plan, whichever step it has reached since. */
 function seenAttempt(seen: PlanSummary, { type }: Action): number | undefined {
-  const interrupts = type === 'cancel' || type === 'amend' || type === 'takeover';
-  return interrupts && isMoving(seen.state) && !seen.stale ? undefined : seen.attempt;
+  return type === 'takeover' && isMoving(seen.state) ? undefined : seen.attempt;
 }
 
 /** Acts on a plan as the user saw it. The engine refuses if the plan has moved on. */

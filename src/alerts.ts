@@ -35,7 +35,7 @@ function isWanted(plan: PlanSummary): boolean {
 }
 
 function markOf(plan: PlanSummary): string {
-  const event = [plan.id, plan.quiet?.since ?? plan.since, plan.reason?.code];
+  const event = [plan.id, plan.since, plan.reason?.code];
   return createHash('sha256').update(event.join()).digest('hex').slice(0, 24);
 }
 

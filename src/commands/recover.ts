@@ -1,8 +1,8 @@
 import * as vscode from 'vscode';
+import { codeOf, messageOf } from '../../sidecar/protocol/errors';
 import { plural } from '../../sidecar/protocol/format';
-import type { Action } from '../../sidecar/protocol/params';
-import type { PlanSummary } from '../../sidecar/protocol/views';
 import { act, actOnAll } from '../act';
+import type { Target } from '../belay';
 import { notify } from '../notify';
 import { ACTION_OFFERS } from '../offers';
 import { quoted } from '../text';
@@ -11,21 +11,21 @@ import type { Commands, Desk } from './command';
 import { chooseTargets, currentPlans, onPlan, plansThatCan, type Scope } from './targets';
 
 /** Some plans cannot go on until a person has raised a cap, or accepted what Belay could not know. */
-async function resumeAction(plan: PlanSummary): Promise<Action | undefined> {
+async function resume(desk: Desk, { plan }: Target): Promise<void> {
   const title = `Resume ${quoted(plan)}`;
-  switch (plan.reason?.code) {
-    case 'plan-cap': {
-      const cap = await askAmount(title, `${plan.reason.message} Give a new cap, in US dollars.`, plan.spend.usd);
-      return cap === undefined ? undefined : { type: 'resume', cap };
-    }
-    case 'spend-unknown':
-    case 'policy-missing': {
-      const detail = 'Takes the known spend, and today’s settings where the saved ones are unknown.';
-      const agreed = await agree(title, plan.reason.message, 'Accept and resume', detail);
-      return agreed ? { type: 'resume', accept: true } : undefined;
-    }
-    default:
-      return { type: 'resume' };
+  let cap: number | undefined;
+  if (plan.reason?.code === 'plan-cap') {
+    cap = await askAmount(title, `${plan.reason.message} Give a new cap, in US dollars.`, plan.spend.usd);
+    if (cap === undefined) return;
+  }
+  try {
+    await act(desk, plan, { type: 'resume', cap });
+  } catch (error) {
+    if (codeOf(error) !== 'not-allowed' || !messageOf(error).includes('--accept')) throw error;
+    const unknown = 'Belay does not know all of this plan’s spend, or its saved settings.';
+    const detail = 'Takes the known spend, and today’s settings where the saved ones are unknown.';
+    const agreed = await agree(title, unknown, 'Accept and resume', detail);
+    if (agreed) await act(desk, plan, { type: 'resume', cap, accept: true });
   }
 }
 
@@ -49,10 +49,7 @@ const RUNNING: Scope = {
 };
 
 export const recoveryCommands: Commands = {
-  'belay.resume': onPlan(plansThatCan('resume'), async (desk, { plan }) => {
-    const action = await resumeAction(plan);
-    if (action) await act(desk, plan, action);
-  }),
+  'belay.resume': onPlan(plansThatCan('resume'), resume),
   'belay.resetStuckPlan': onPlan(plansThatCan('reset'), (desk, { plan }) => act(desk, plan, { type: 'reset' })),
   'belay.forceReset': onPlan(RUNNING, (desk, { plan }) => act(desk, plan, { type: 'reset', force: true })),
   async 'belay.cancel'(desk, given, selected) {

@@ -1,0 +1,224 @@
+import assert from 'node:assert/strict';
+import { signal } from '../support/processes';
+import { gate, type Sandbox } from '../support/sandbox';
+import { until } from '../support/wait';
+import { tidyUp, useEditor } from './rig/suite';
+import { gone, reads } from './rig/window';
+
+/** Starts a plan whose one step waits for `box.open(title)`, and returns it once that step runs. */
+async function running(box: Sandbox, title: string, more = {}) {
+  const run = `echo started >> "$OUT/${title}.log"; ${gate(title)}`;
+  const { id } = await box.submit({ title, steps: [{ name: 'wait', run }], ...more });
+  await box.evidence(`${title}.log`);
+  return box.when(id, 'a worker', (plan) => plan.worker);
+}
+
+async function enginePid(box: Sandbox) {
+  return (await box.json<{ pid: number | null }>('engine', 'status')).pid;
+}
+
+describe('recovering plans in the editor', () => {
+  const bench = useEditor((box) => {
+    box.commit({
+      'release.plan.yaml': `title: Release
+steps:
+  - name: build
+    run: echo built >> "$OUT/builds"; echo "$PATH" > "$OUT/path"; echo 1 > built.txt
+  - name: upload
+    run: echo up >> "$OUT/uploads"; echo half > partial.txt; ${gate('upload')}
+`,
+    });
+    return box.repo;
+  });
+  afterEach(() => tidyUp(bench));
+
+  it('starts no engine by itself, and comes into step when a terminal runs a plan', async () => {
+    const { box, window } = bench;
+    // This command answers without the engine, and only once the extension is active.
+    await window.command('Belay: Show Engine Log');
+    await window.toast('no log yet').waitFor();
+    assert.equal(box.read('engine.log', box.home), null);
+    assert.equal(await window.status.isVisible(), false);
+
+    await running(box, 'Nightly');
+    await reads(window.status, '1 running');
+    await window.openView();
+    await window.row(/^Nightly, processing, step 1, wait, \d+s, execute 0\/1/).waitFor();
+  });
+
+  it('shows a plan whose worker was killed as stuck, and finishes it after "Reset stuck plan"', async () => {
+    const { box, window } = bench;
+    await reads(window.view, 'no coding agent was found');
+    await window.command('Belay: Run Plan');
+    await window.pick('release.plan.yaml');
+    await box.evidence('uploads');
+    assert.deepEqual(
+      box
+        .lines('path')[0]
+        .split(':')
+        .filter((folder) => !folder.endsWith('remote-cli')),
+      [box.env.PATH],
+    );
+    await window.row(/^upload, running/).waitFor();
+    assert.deepEqual(await window.inlineActions(/^Release, processing/), ['Show Output', 'Cancel']);
+    assert.equal(await window.warning.count(), 0);
+
+    const [{ id, worker }] = await box.json<{ id: string; worker: { pid: number } }[]>('list');
+    signal(worker.pid, 'SIGKILL');
+    await window.row(/^Release, stuck, worker lost.*execute 1\/2.*step 2, upload/).waitFor();
+    await reads(window.warning, '1 stuck');
+    await reads(window.icon.locator('.badge-content'), /^1$/);
+    await window.toast('“Release” is stuck').getByRole('button', { name: 'Reset stuck plan' }).waitFor();
+    await reads(window.planPage.locator('.situation'), /worker lost.*Keeps finished steps/s);
+    await window.planPage.getByRole('img', { name: /upload · worker lost/ }).waitFor();
+
+    await window.command('View: Show Explorer');
+    await window.status.click();
+    await window
+      .row(/^Release, stuck/)
+      .and(window.page.locator('.selected'))
+      .waitFor();
+    assert.deepEqual(await window.inlineActions(/^Release/), ['Resume', 'Reset stuck plan', 'Cancel']);
+    const menu = await window.contextMenu(/^Release/);
+    for (const entry of ['Resume', 'Reset stuck plan', 'Cancel', 'Take Over', 'Roll Back…', 'Delete']) {
+      assert.ok(menu.includes(entry), `${entry} is not in ${menu}`);
+    }
+    assert.ok(!menu.includes('Apply') && !menu.includes('Approve'), `${menu}`);
+    await window.page.keyboard.press('Escape');
+
+    box.open('upload');
+    await window.clickInline(/^Release/, 'Reset stuck plan');
+    await window
+      .row(/^Release, review, ready to apply/)
+      .and(window.page.locator('.selected'))
+      .waitFor();
+    await window.row(/^upload, succeeded.*2 attempts/).waitFor();
+    await reads(window.status, '1 ready');
+    assert.equal(await window.warning.count(), 0);
+    assert.deepEqual(box.lines('builds'), ['built']);
+
+    // The notification still offers a reset, for an attempt that is now history.
+    await window.command('Notifications: Show Notifications');
+    const old = window.page.locator('.notifications-center .notification-list-item', { hasText: 'is stuck' });
+    await old.getByRole('button', { name: 'Reset stuck plan' }).click();
+    await reads(window.page.locator('.notification-list-item'), 'has moved on');
+    await window.clearNotifications();
+    assert.equal((await box.json('status', id)).reason.code, 'ready-to-apply');
+  });
+
+  it('cancels from the palette, which offers only the plans that a command applies to', async () => {
+    const { box, window } = bench;
+    const { id } = await running(box, 'Slow');
+    await window.row(/^Slow, processing/).waitFor();
+    await window.command('Belay: Reset stuck plan');
+    await window.toast('applies to no plan here').waitFor();
+
+    await window.command('Belay: Cancel');
+    await window.pick('Slow');
+    await window.row(/^Slow, cancelled/).waitFor();
+    await gone(window.status);
+    assert.equal((await box.json('status', id)).state, 'cancelled');
+    assert.deepEqual(await window.inlineActions(/^Slow/), ['View Changes', 'Delete']);
+    assert.doesNotMatch(await window.view.innerText(), /fail|retry/i);
+  });
+
+  it('warns of a stale plan, says when Belay steps in, and clears the warning when output comes', async () => {
+    const { box, window } = bench;
+    const run = `${gate('speak')}; while :; do echo more; sleep 0.1; done`;
+    await box.submit({ title: 'Quiet', staleAfter: '1s', timeout: '30m', steps: [{ name: 'think', run }] });
+    await window.row(/^Quiet, stale, quiet for \d+s, Belay steps in after 29m more/).waitFor();
+    await reads(window.warning, '1 stale');
+    await window.toast(/“Quiet” is stale\. It has been quiet for \d+s.*Belay steps in/).waitFor();
+    assert.deepEqual(await window.inlineActions(/^Quiet/), ['Resume', 'Reset stuck plan', 'Cancel']);
+    await window.status.hover();
+    await reads(window.hover, /Quiet\s+stale/);
+
+    box.open('speak');
+    await window.row(/^Quiet, processing/).waitFor();
+    await reads(window.status, '1 running');
+    assert.equal(await window.warning.count(), 0);
+  });
+
+  it('follows coloured output across attempts and seven engine kills, each line once', async () => {
+    const { box, window } = bench;
+    const run = `printf '\\033[31mred\\033[0m\\033]0;owned\\007\\n'; echo x >> "$OUT/ticks"; ${gate('middle')}; echo middle; ${gate('end')}`;
+    const { id } = await box.submit({ title: 'Chatty', steps: [{ name: 'talk', run, repeatable: true }] });
+    await box.evidence('ticks');
+    await window.clickInline(/^Chatty, processing/, 'Show Output');
+    await reads(window.terminal.locator('.xterm-fg-1'), 'red');
+
+    // With no worker and no command to do it, only the window can start the next engine.
+    const { worker } = await box.when(id, 'a worker', (plan) => plan.worker);
+    signal(worker.pid, 'SIGSTOP');
+    for (let kills = 0, last = null; kills < 7; kills++) {
+      last = await until('a new engine', async () => ((pid) => pid !== last && pid)(await enginePid(box)));
+      await reads(window.status, '1 running');
+      signal(last, 'SIGKILL');
+    }
+    signal(worker.pid, 'SIGCONT');
+    box.open('middle');
+    await reads(window.terminal, 'middle');
+    signal(worker.pid, 'SIGKILL');
+    await box.evidence('ticks', 2);
+    box.open('end');
+    await window.row(/^Chatty, review, ready to apply/).waitFor();
+    await reads(window.terminal, 'ready to apply');
+    const text = await window.terminal.innerText();
+    assert.deepEqual(text.match(/\b(red|middle|owned)\b/g), ['red', 'middle', 'red', 'middle']);
+    await window.command('Terminal: Kill All Terminals');
+  });
+
+  it('shows no old states while the engine is stopped or frozen, and restarts it', async () => {
+    const { box, window } = bench;
+    await running(box, 'Steady');
+    await window.row(/^Steady, processing/).waitFor();
+    await box.belay('engine', 'stop');
+    await reads(window.view, 'The engine is stopped');
+    await reads(window.warning, 'engine stopped');
+    assert.equal(await window.planRows.count(), 0);
+    assert.equal(await enginePid(box), null);
+    await window.status.click();
+    await window.row(/^Steady, processing/).waitFor();
+
+    const frozen = await enginePid(box);
+    signal(frozen, 'SIGSTOP');
+    await reads(window.view, 'The engine cannot be reached');
+    await reads(window.warning, 'engine unreachable');
+    assert.equal(await window.planRows.count(), 0);
+    await window.view.getByRole('button', { name: 'Restart Engine' }).click();
+    await window.row(/^Steady, processing/).waitFor();
+    assert.notEqual(await enginePid(box), frozen);
+    assert.deepEqual(box.lines('Steady.log'), ['started']);
+  });
+
+  it('tells at start-up of plans that got stuck meanwhile, once, and recovers them all', async () => {
+    const { box, editor } = bench;
+    await bench.window.close();
+    const plans = await Promise.all([running(box, 'First'), running(box, 'Second')]);
+    await box.belay('engine', 'stop');
+    for (const { worker } of plans) signal(worker.pid, 'SIGKILL');
+    signal((await box.json<{ pid: number }>('engine', 'start')).pid, 'SIGKILL');
+
+    const window = (bench.window = await editor.open(box.repo));
+    await window.toast(/2 plans need you: (“(First|Second)” \(stuck\)(, )?){2}/).waitFor();
+    assert.equal(await window.toasts.count(), 1);
+
+    await window.reload();
+    await reads(window.warning, '2 stuck');
+    // A repeat would have come before this one, or with it.
+    await box.submit({ title: 'Third', steps: [{ name: 'fail', run: 'false' }] });
+    await window.toast('“Third” errored').waitFor();
+    assert.equal(await window.toasts.count(), 1);
+
+    await window.command('Belay: Run Health Check');
+    await reads(window.editor, /\[warn\].*stuck/);
+    await window.toast('The health check found').getByRole('button', { name: 'Repair What Is Safe' }).waitFor();
+
+    box.open('First');
+    box.open('Second');
+    await window.command('Belay: Recover All Stuck Plans');
+    await window.pick('Reset 2 plans');
+    await reads(window.status, '1 errored, 2 ready');
+    await window.openView();
+  });
+});

@@ -1,0 +1,210 @@
+import assert from 'node:assert/strict';
+import type { PlanSummary } from '../../sidecar/protocol/views';
+import { needsAgents, useAgents } from '../support/agents';
+import type { ModelServer } from '../support/model-server';
+import { gate } from '../support/sandbox';
+import { until } from '../support/wait';
+import { tidyUp, useEditor } from './rig/suite';
+import { gone, reads } from './rig/window';
+
+const STRATEGY = {
+  steps: [{ name: 'greet', kind: 'agent', text: 'Write greeting.txt.' }],
+  decisions: [{ question: 'Which language?', choice: 'English', alternatives: ['Latin'], reason: 'The README is.' }],
+};
+
+describe('starting and reviewing plans in the editor', () => {
+  needsAgents();
+  let model: ModelServer;
+  const bench = useEditor(async (box) => {
+    model = await useAgents(box, 'claude');
+    box.commit({ 'notes.txt': 'one\ntwo\nthree\n', 'old.txt': 'outdated\n' });
+    return box.repo;
+  });
+  afterEach(() => tidyUp(bench));
+
+  it('takes a goal through an edited strategy, approval and the diff to a commit', async () => {
+    const { box, window } = bench;
+    model.script(({ prompt }) =>
+      prompt.includes('You are the planner')
+        ? { json: STRATEGY }
+        : [{ write: { path: 'greeting.txt', content: 'Good morning\n' } }, { say: 'I wrote the greeting.' }],
+    );
+    await window.openView();
+    await reads(window.view, 'No plans yet. A plan runs in the background');
+    await window.view.locator('.welcome-view').getByRole('button', { name: 'New Plan' }).click();
+    await window.answer('What should be done', 'Greet the reader');
+    await window.pick('Profile');
+    await window.pick('manual');
+    await window.pick('Plan first');
+
+    await window.toast('has a strategy for you').getByRole('button', { name: 'Open Strategy' }).click();
+    await reads(window.editor.locator('.view-line'), /Write.greeting\.txt/);
+    await window.row(/^Decisions/).click();
+    await window.row(/^Which language\?, English/).waitFor();
+    await window.editor.locator('.view-line', { hasText: 'greeting.txt' }).click();
+    await window.page.keyboard.press('End');
+    await window.page.keyboard.insertText(' Be warm.');
+    await window.editor.locator('.codelens-decoration').getByText('Approve').click();
+
+    await window.toast('is ready to apply').getByRole('button', { name: 'View Changes' }).click();
+    assert.match(model.turns.at(-1).prompt, /Write greeting\.txt\. Be warm\./);
+    await reads(window.page.locator('.multiDiffEntry .view-line'), /Good.morning/);
+    assert.equal(box.read('greeting.txt'), null);
+    const atHand = window.editor.locator('.editor-actions');
+    for (const name of ['Amend…', 'Roll Back…']) await atHand.getByRole('button', { name }).waitFor();
+    await atHand.getByRole('button', { name: 'Apply', exact: true }).click();
+
+    await window.toast(/Applied “Greet the reader” to main as [0-9a-f]{7}/).waitFor();
+    assert.equal(box.git(['show', 'HEAD:greeting.txt']), 'Good morning');
+    await window.row(/^Greet the reader, applied.*\$0\.\d+/).click();
+    await reads(window.planPage, /Applied as .*I wrote the greeting\..*Which language\?/s);
+    await reads(window.planPage.locator('dl'), /Profile\s*manual/);
+  });
+
+  it('starts from a selection with the remembered profile, and lets the user answer the agent', async () => {
+    const { box, window } = bench;
+    model.script([{ say: 'Should it be in capitals?' }, { say: 'It is lower case already.' }]);
+    await window.openFile('notes.txt');
+    await window.editor
+      .locator('.view-line')
+      .getByText('two')
+      .dblclick({ position: { x: 5, y: 5 } });
+    await window.command('Belay: New Plan from Selection…');
+    await window.answer('What should be done', 'Tidy this');
+    await window.pick('Profile');
+    await window.pick('trusted');
+    await window.pick('Start right away');
+
+    await window.toast('Should it be in capitals?').getByRole('button', { name: 'Answer…' }).click();
+    assert.match(model.turns.at(-1).prompt, /Tidy this\n\nThis is about notes\.txt, line 2:\n\n```plaintext\ntwo\n```/);
+    await window.answer('in capitals?', 'No, keep it small');
+    await window.row(/^Tidy this.*ready to apply/).waitFor();
+    assert.match(model.turns.at(-1).prompt, /No, keep it small/);
+
+    await window.command('Belay: New Plan…');
+    await window.answer('What should be done', 'Another');
+    await reads(window.choices.first(), 'Start right away');
+    await reads(window.choices, /Profile\s*trusted/);
+    await window.page.keyboard.press('Escape');
+    assert.equal((await box.json<PlanSummary[]>('list')).length, 1);
+  });
+
+  it('shows one step’s changes, rolls back from the plan page by keyboard, and takes over in a terminal', async () => {
+    const { box, window } = bench;
+    const steps = [
+      { name: 'add', run: 'echo four >> notes.txt; rm old.txt' },
+      { name: 'extend', run: 'echo five > extra.txt' },
+    ];
+    const { id, worktree } = await box.run({ title: 'Two steps', steps });
+    await window.row(/^Two steps, review/).click();
+    await window.clickInline(/^add, succeeded/, 'View Changes');
+    const diff = window.page.locator('.multiDiffEditor');
+    await reads(diff, 'four');
+    await reads(diff, 'old.txt');
+    assert.doesNotMatch(await diff.innerText(), /extra\.txt/);
+
+    await window.row(/^Two steps/).click({ position: { x: 60, y: 10 } });
+    await window.planPage.getByRole('img', { name: /checkpoint .*after extend/ }).waitFor();
+    await window.planPage.getByRole('button', { name: 'Roll back to after add' }).press('Enter');
+    await reads(window.planPage.locator('.situation'), 'rolled back');
+    assert.equal(box.read('extra.txt', worktree), null);
+
+    await window.planPage.getByRole('button', { name: 'Take Over' }).press('Enter');
+    await reads(window.terminal, /[$#]/);
+    await window.terminal.click({ force: true });
+    await window.page.keyboard.type('echo mine > by-hand.txt; exit\n');
+    await window.toast('waits for you').getByRole('button', { name: 'Resume' }).click();
+    await window.row(/^Two steps, review, ready to apply/).waitFor();
+    await window.contextMenu(/^Two steps/);
+    await window.chooseInMenu('Apply to New Branch…');
+    await window.answer('Name the new branch', 'two-steps');
+    await window.toast('to two-steps').waitFor();
+    assert.equal(box.git(['show', 'two-steps:by-hand.txt']), 'mine');
+    assert.equal((await box.json('status', id)).state, 'applied');
+  });
+
+  it('checks, completes and explains plan files and settings, and runs a plan from its lens', async () => {
+    const { box, window } = bench;
+    const plan = 'title: Typed\nargs: { who: {} }\nsteps:\n  - name: say\n    run: echo $BELAY_ARG_WHO > "$OUT/who"\n';
+    box.write({ 'typed.plan.yaml': plan, '.belay/config.yaml': 'staleAfter: 5m\n' });
+    await window.openFile('typed.plan.yaml');
+    await window.editor.locator('.view-line').getByText('steps').hover();
+    await reads(window.hover, /in order/i);
+
+    await window.page.keyboard.press('ControlOrMeta+End');
+    await window.page.keyboard.insertText('profle: trusted');
+    await window.editor.locator('.squiggly-error').first().waitFor();
+    await window.command('Belay: New Plan from Problem…');
+    await window.pick(/profle.*profile/);
+    await reads(window.quickInput, 'What should be done');
+    assert.match(await window.quickInput.locator('input[type="text"]').inputValue(), /^Fix: .*profle/);
+    await window.page.keyboard.press('Escape');
+
+    await window.editor.locator('.view-line', { hasText: 'profle' }).click();
+    await window.page.keyboard.press('End');
+    await window.page.keyboard.press('Shift+Home');
+    await window.page.keyboard.insertText('profile: ');
+    await window.page.keyboard.press('Control+Space');
+    await window.page.locator('.suggest-widget .monaco-list-row', { hasText: 'manual' }).click();
+    await gone(window.editor.locator('.squiggly-error'));
+
+    await window.editor.locator('.codelens-decoration').getByText('Run plan').click();
+    await window.answer('argument “who”', 'the reader');
+    assert.deepEqual(await box.evidence('who'), ['the reader']);
+    await reads(window.planPage.locator('dl'), /Profile\s*manual/);
+
+    for (const command of ['Belay: Open Repository Settings File', 'Belay: Open Settings File']) {
+      await window.command(command);
+      await reads(window.editor.locator('.view-line'), command.includes('Repository') ? 'staleAfter' : 'Belay');
+      await window.page.keyboard.press('ControlOrMeta+End');
+      await window.page.keyboard.insertText('timeout: soon');
+      await window.editor.locator('.squiggly-error').first().waitFor();
+      await window.command('View: Revert and Close Editor');
+    }
+  });
+
+  it('shows markup, links, icons and escapes in titles and agent text as plain text', async () => {
+    const { box, window } = bench;
+    const title = '$(bug) [go](command:belay.stopEngine) <img src=x> **b**';
+    const said = '<script>document.title=1</script><b>bold</b> [run](command:belay.stopEngine) \x1b[31m$(zap) ok?';
+    model.script([{ say: said }]);
+    await box.run({ title, steps: [{ name: '$(flame) <i>x</i>', agent: 'Ask.' }] });
+    const holdsOnlyText = async (place, text: string) => {
+      await until(`${text} as text`, async () =>
+        (await place.allInnerTexts()).join().replaceAll('\u200b', '').replace(/\s/g, ' ').includes(text),
+      );
+      const markup = '.codicon-bug, .codicon-zap, .codicon-flame, img, b, i, script, a[href*="stop"], a[data-href]';
+      assert.equal(await place.locator(markup).count(), 0);
+    };
+
+    await holdsOnlyText(window.toasts, title);
+    await holdsOnlyText(window.toasts, '[run](command:belay.stopEngine)');
+    await window.status.hover();
+    await holdsOnlyText(window.hover, title);
+    await window.planRows.first().hover({ position: { x: 60, y: 10 } });
+    await holdsOnlyText(window.hover, '<b>bold</b> [run](command:belay.stopEngine)');
+    await window.command('Belay: Show Plan Page');
+    await holdsOnlyText(window.choices, title);
+    await window.page.keyboard.press('Enter');
+    await holdsOnlyText(window.planPage, title);
+    await holdsOnlyText(window.planPage, said.replace('\x1b', '␛'));
+    await holdsOnlyText(window.editor.locator('.tab.active'), '$(bug) [go]');
+    await window.planRows.first().click({ position: { x: 60, y: 10 } });
+    await holdsOnlyText(window.view, title);
+    await holdsOnlyText(window.view, '$(flame) <i>x</i>');
+  });
+
+  it('runs the walkthrough’s example, and puts belay on the PATH of new terminals', async () => {
+    const { box, window } = bench;
+    await window.view.getByRole('link', { name: 'walkthrough' }).click();
+    await window.editor.getByRole('button', { name: 'Run Example Plan' }).click();
+    await window.row(/ready to apply/).waitFor();
+
+    await window.command("Belay: Add 'belay' to the Terminal PATH");
+    await window.toast('now have the belay command').getByRole('button', { name: 'New Terminal' }).click();
+    await reads(window.terminal, /[$#]/);
+    const file = box.planFile({ title: 'From the terminal', steps: [{ name: 'wait', run: gate('never') }] });
+    await window.page.keyboard.type(`belay run ${file} --detach; exit\n`);
+    await window.row(/^From the terminal, processing/).waitFor();
+  });
+});

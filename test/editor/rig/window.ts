@@ -1,0 +1,163 @@
+import type { Locator, Page } from 'playwright-core';
+import { until } from '../../support/wait';
+
+type Text = string | RegExp;
+
+/** Waits until what is on screen has this text. */
+export function reads(locator: Locator, text: Text) {
+  return locator.filter({ hasText: text }).first().waitFor();
+}
+
+export function gone(locator: Locator) {
+  return locator.first().waitFor({ state: 'hidden' });
+}
+
+/** An editor window, worked as a user would work it. */
+export class Window {
+  private constructor(
+    readonly page: Page,
+    readonly close: () => Promise<void>,
+  ) {}
+
+  static async ready(page: Page, close: () => Promise<void>) {
+    page.setDefaultTimeout(30_000);
+    const window = new Window(page, close);
+    await window.icon.waitFor({ timeout: 90_000 });
+    return window;
+  }
+
+  get icon() {
+    return this.page.locator('.activitybar .action-item', { has: this.page.locator('a[aria-label^="Belay"]') });
+  }
+
+  get view() {
+    return this.page.locator('.part.sidebar');
+  }
+
+  get status() {
+    return this.page.locator('[id="belay.belay.belay.status"]');
+  }
+
+  get warning() {
+    return this.status.and(this.page.locator('.warning-kind'));
+  }
+
+  get toasts() {
+    return this.page.locator('.notification-toast');
+  }
+
+  get quickInput() {
+    return this.page.locator('.quick-input-widget');
+  }
+
+  get choices() {
+    return this.quickInput.locator('.monaco-list-row');
+  }
+
+  get hover() {
+    return this.page.locator('.monaco-hover:visible');
+  }
+
+  get editor() {
+    return this.page.locator('.editor-group-container.active');
+  }
+
+  get terminal() {
+    return this.page.locator('.terminal-wrapper.active .xterm-rows');
+  }
+
+  get planPage() {
+    return this.page.frameLocator('iframe.webview.ready').frameLocator('#active-frame').locator('main');
+  }
+
+  get planRows() {
+    return this.view.getByRole('treeitem').and(this.page.locator('[aria-level="1"]'));
+  }
+
+  /** The tree row whose spoken label has this text. */
+  row(name: Text) {
+    return this.view.getByRole('treeitem', { name }).first();
+  }
+
+  toast(text: Text) {
+    return this.toasts.filter({ hasText: text }).first();
+  }
+
+  async openView() {
+    if (!(await this.icon.getAttribute('class')).includes('checked')) await this.icon.click();
+    await reads(this.view.locator('.title-label'), 'Belay');
+  }
+
+  /** Runs a command from the palette, by its whole title. */
+  async command(title: string) {
+    // A terminal or a webview would keep the key for itself.
+    await this.page.locator('.part.statusbar').focus();
+    await this.page.keyboard.press('F1');
+    await this.quickInput.locator('input[type="text"]').fill(`>${title}`);
+    await this.choices.locator('.label-name').getByText(title, { exact: true }).first().click();
+  }
+
+  pick(text: Text) {
+    return this.choices.filter({ hasText: text }).first().click();
+  }
+
+  /** Answers the input box whose prompt has this text. */
+  async answer(prompt: Text, text: string) {
+    await reads(this.quickInput.locator('.quick-input-message'), prompt);
+    await this.quickInput.locator('input[type="text"]').fill(text);
+    await this.page.keyboard.press('Enter');
+  }
+
+  async openFile(name: string) {
+    await this.page.locator('.part.statusbar').focus();
+    await this.page.keyboard.press('F1');
+    await this.quickInput.locator('input[type="text"]').fill(name);
+    await this.pick(name.split('/').at(-1));
+    await reads(this.editor.locator('.tab.active'), name.split('/').at(-1));
+    await this.editor.locator('.view-lines').first().waitFor();
+  }
+
+  /** The titles of the buttons that a row shows under the pointer. */
+  async inlineActions(name: Text) {
+    await this.row(name).hover();
+    const buttons = this.row(name).locator('.actions .action-label');
+    await buttons.first().waitFor();
+    return buttons.evaluateAll((all) => all.map((button) => button.getAttribute('aria-label')));
+  }
+
+  async clickInline(name: Text, action: string) {
+    // Rows change places as plans change state, and the buttons show only under the pointer.
+    const button = this.row(name).getByRole('button', { name: action, exact: true });
+    await until(`${action} on the row ${name}`, async () => {
+      await this.row(name).hover();
+      return button.isVisible();
+    });
+    await button.click();
+  }
+
+  /** Opens a row's context menu, and returns its entries. */
+  async contextMenu(name: Text) {
+    await this.row(name).click({ button: 'right', position: { x: 60, y: 10 } });
+    const entries = this.page.locator('.monaco-menu .action-menu-item .action-label');
+    await entries.first().waitFor();
+    return entries.allInnerTexts();
+  }
+
+  async chooseInMenu(entry: string) {
+    // A menu ignores a click that comes just after it opened, but never a key.
+    const item = this.page.getByRole('menuitem', { name: entry, exact: true });
+    await item.hover();
+    await this.page.locator('.monaco-menu .action-item.focused').filter({ hasText: entry }).waitFor();
+    await this.page.keyboard.press('Enter');
+  }
+
+  async clearNotifications() {
+    await this.command('Notifications: Clear All Notifications');
+    await gone(this.toasts);
+  }
+
+  async reload() {
+    await Promise.all([this.page.waitForEvent('load'), this.command('Developer: Reload Window')]);
+    await this.icon.waitFor({ timeout: 90_000 });
+  }
+}
