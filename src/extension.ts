@@ -16,6 +16,7 @@ import { provideChanges } from './documents/changes';
 import { provideOutputs } from './documents/output';
 import { provideReports } from './documents/reports';
 import { provideStrategies } from './documents/strategy';
+import { setContext } from './drawing';
 import { openLink } from './engine/link';
 import { servedFiles } from './engine/session';
 import { trackPlans } from './model/plans';
@@ -80,6 +81,8 @@ function setUp(context: vscode.ExtensionContext): Desk {
 /** Never waits for the engine. In a workspace that is not trusted, it does not even look for one. */
 export function activate(context: vscode.ExtensionContext): void {
   let desk = vscode.workspace.isTrusted ? setUp(context) : null;
+  // The editor's own `isWorkspaceTrusted` key can stay false in a remote window that has trust turned off.
+  if (desk === null) setContext('belay.empty', 'untrusted');
   context.subscriptions.push(
     ...registerCommands(COMMANDS, () => desk),
     vscode.workspace.onDidGrantWorkspaceTrust(() => (desk ??= setUp(context))),

@@ -70,8 +70,8 @@ export function roughly(ms: number): string {
   return ms < 1000 ? '0s' : formatDuration(ms < 5000 ? ms : ms - (ms % unit));
 }
 
-export function elapsed(since: string, now: number): string {
-  return roughly(now - Date.parse(since));
+export function elapsed(since: string, now: number, format = roughly): string {
+  return format(now - Date.parse(since));
 }
 
 export function ago(at: string, now: number): string {
@@ -113,7 +113,7 @@ export function summaryLine(plan: PlanSummary, now: number): string {
 }
 
 /** In full sentences: why the plan is where it is, or what it is doing. */
-export function explanation(plan: PlanSummary, now: number): string | null {
+export function explanation(plan: PlanSummary, now: number, format = roughly): string | null {
   const quiet = quietWords(plan, now);
   if (quiet) {
     const what = plan.reason?.code === 'unresponsive' ? 'Its worker does not answer, and has' : 'It has';
@@ -121,6 +121,6 @@ export function explanation(plan: PlanSummary, now: number): string | null {
   }
   if (plan.reason || !plan.activity) return plan.reason?.message ?? null;
   const { label, since, detail, detailSince } = plan.activity;
-  const doing = detail && ` Now: ${detail}${detailSince ? ` (${elapsed(detailSince, now)})` : ''}`;
-  return `Working on ${label} for ${elapsed(since, now)}.${doing ?? ''}`;
+  const doing = detail && ` Now: ${detail}${detailSince ? ` (${elapsed(detailSince, now, format)})` : ''}`;
+  return `Running for ${elapsed(since, now, format)}: ${label}.${doing ?? ''}`;
 }

@@ -5,7 +5,6 @@ import { BelayError } from '../../sidecar/protocol/errors';
 import type { Params } from '../../sidecar/protocol/params';
 import { isInside, type Place } from '../model/workspace';
 import { notify, withProgress } from '../notify';
-import { VIEW_OFFERS } from '../offers';
 import { inert, quoted } from '../text';
 import type { Desk } from './command';
 
@@ -32,6 +31,7 @@ export async function submit(desk: Desk, submission: Submission): Promise<void> 
   const { plan, notices } = await withProgress('Starting the plan', () => desk.link.request('belay/submit', params));
   // Without buttons, this notification goes away by itself and stays folded to one line.
   notify('info', [`Started ${quoted(plan)}.`, ...notices].join(' '));
-  await vscode.commands.executeCommand(VIEW_OFFERS.page.command, { target: { plan } });
+  desk.plans.learn(plan);
+  desk.page.show(plan.id, { focus: false });
   await desk.tree.reveal(plan.id, { focus: false });
 }

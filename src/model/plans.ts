@@ -16,6 +16,8 @@ export interface Plans extends vscode.Disposable {
   /** The plans in scope, the most urgent first. Empty while the engine is out of reach. */
   shown(): PlanSummary[];
   find(id: string): PlanSummary | undefined;
+  /** Takes in a plan from a reply, which may come before its push. */
+  learn(plan: PlanSummary): void;
   details(id: string): Promise<PlanView>;
   engine(): EngineInfo | null;
   /** Looks for the workspace's repositories again. */
@@ -118,6 +120,7 @@ export function trackPlans(link: Link, memory: vscode.Memento, log: vscode.LogOu
     onChange: changed.event,
     shown: () => [...known.values()].filter(inScope).sort(byUrgency),
     find: (id) => known.get(id),
+    learn: remember,
     details(id) {
       const cached = details.get(id);
       if (cached) return cached;

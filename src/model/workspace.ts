@@ -14,8 +14,10 @@ export function isInside(file: string, folder: string): boolean {
   return relative.split(path.sep)[0] !== '..' && !path.isAbsolute(relative);
 }
 
+/** In a linked worktree or a submodule, `.git` is a file. An empty folder of that name, as sandboxes leave, is nothing. */
 function isRepository(folder: string): boolean {
-  return fs.existsSync(path.join(folder, '.git'));
+  const git = path.join(folder, '.git');
+  return fs.existsSync(git) && (fs.existsSync(path.join(git, 'HEAD')) || fs.statSync(git).isFile());
 }
 
 /** Like the Git view: the repository that holds the folder, or else those directly inside it. */
@@ -47,7 +49,8 @@ export function watchPlaces(changed: () => void): vscode.Disposable {
           false,
           true,
         );
-        watcher.onDidCreate(changed);
+        // `git init` makes the folder a moment before it fills it.
+        watcher.onDidCreate(() => [0, 1000].forEach((ms) => setTimeout(changed, ms)));
         watcher.onDidDelete(changed);
         return watcher;
       }),

@@ -1,6 +1,6 @@
 // The top of the page: what the plan is, where it stands, and what can be done.
 
-import { formatSpend } from '../../sidecar/protocol/format';
+import { formatDuration, formatSpend } from '../../sidecar/protocol/format';
 import type { PlanView } from '../../sidecar/protocol/views';
 import { ACTION_OFFERS, nextMoves, VIEW_OFFERS } from '../offers';
 import { explanation, phaseWords, reasonWords, standingOf } from '../wording';
@@ -54,7 +54,7 @@ export function situation(plan: PlanView, now: number): HTMLElement {
     `section.situation.${standingOf(plan)}`,
     { 'aria-label': 'Situation' },
     heading && h('h2', {}, heading),
-    h('p.text', {}, explanation(plan, now) ?? outcomeWords(plan) ?? 'Starting.'),
+    h('p.text', {}, explanation(plan, now, formatDuration) ?? outcomeWords(plan) ?? 'Starting.'),
     ...plan.warnings.map((warning) => h('p.text.warning', {}, warning)),
     moves.length > 0 && h('ul.moves', {}, ...moves),
   );

@@ -12,12 +12,24 @@ const STRATEGY = {
   decisions: [{ question: 'Which language?', choice: 'English', alternatives: ['Latin'], reason: 'The README is.' }],
 };
 
+const TYPED = `title: Typed
+args: { who: {} }
+steps:
+  - name: say
+    run: echo $BELAY_ARG_WHO > "$OUT/who"
+`;
+
 describe('starting and reviewing plans in the editor', () => {
   needsAgents();
   let model: ModelServer;
   const bench = useEditor(async (box) => {
     model = await useAgents(box, 'claude');
-    box.commit({ 'notes.txt': 'one\ntwo\nthree\n', 'old.txt': 'outdated\n' });
+    box.commit({
+      'notes.txt': 'one\ntwo\nthree\n',
+      'old.txt': 'outdated\n',
+      'typed.plan.yaml': TYPED,
+      '.belay/config.yaml': 'staleAfter: 5m\n',
+    });
     return box.repo;
   });
   afterEach(() => tidyUp(bench));
@@ -125,8 +137,6 @@ describe('starting and reviewing plans in the editor', () => {
 
   it('checks, completes and explains plan files and settings, and runs a plan from its lens', async () => {
     const { box, window } = bench;
-    const plan = 'title: Typed\nargs: { who: {} }\nsteps:\n  - name: say\n    run: echo $BELAY_ARG_WHO > "$OUT/who"\n';
-    box.write({ 'typed.plan.yaml': plan, '.belay/config.yaml': 'staleAfter: 5m\n' });
     await window.openFile('typed.plan.yaml');
     await window.editor.locator('.view-line').getByText('steps').hover();
     await reads(window.hover, /in order/i);
@@ -196,7 +206,7 @@ describe('starting and reviewing plans in the editor', () => {
 
   it('runs the walkthrough’s example, and puts belay on the PATH of new terminals', async () => {
     const { box, window } = bench;
-    await window.view.getByRole('link', { name: 'walkthrough' }).click();
+    await window.view.getByText('walkthrough').click();
     await window.editor.getByRole('button', { name: 'Run Example Plan' }).click();
     await window.row(/ready to apply/).waitFor();
 

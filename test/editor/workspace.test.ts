@@ -54,11 +54,9 @@ describe('the editor’s view of a workspace', () => {
     await window.openFile('a.plan.yaml');
     await window.openView();
     await reads(window.view, 'does nothing in a workspace that is not trusted');
-    await window.page.keyboard.press('F1');
-    await window.page.keyboard.type('Belay: Run Plan');
-    await reads(window.choices, /No matching commands|similar commands/);
-    assert.doesNotMatch((await window.choices.allInnerTexts()).join(), /Belay: Run/);
-    await window.page.keyboard.press('Escape');
+    await window.command('Belay: Run Plan');
+    await window.toast('runs nothing in a workspace that is not trusted').waitFor();
+    await window.clearNotifications();
     assert.equal(fs.existsSync(box.home), false);
 
     await window.view.getByRole('button', { name: 'Manage Workspace Trust' }).click();
@@ -68,21 +66,23 @@ describe('the editor’s view of a workspace', () => {
       .first()
       .click();
     await reads(window.view, 'not in a git repository');
-    await window.page.keyboard.press('Escape');
+    await window.command('View: Close All Editors');
     addRepository(box, 'plain');
     await reads(window.view, 'No plans yet');
   });
 
   it('lists the plans of all its repositories by urgency, and the others’ on request', async () => {
     const { box, window } = bench;
-    fs.writeFileSync(workspace, '{"folders":[{"path":"plain"},{"path":"repo"}]}');
+    // Inside the trusted folder, or the editor would take its trust back.
+    const inner = addRepository(box, 'plain/inner');
+    fs.writeFileSync(workspace, '{"folders":[{"path":"plain"},{"path":"plain/inner"}]}');
     await submit(box, elsewhere, 'Foreign', gate('never'));
     const busy = await submit(box, plain, 'Busy', gate('never'));
     await submit(box, plain, 'Waiting', 'true', busy);
-    await submit(box, box.repo, 'Ready', 'touch new');
+    await submit(box, inner, 'Ready', 'touch new');
     await reads(window.status, '1 ready, 1 running, 1 queued');
-    await submit(box, box.repo, 'Broken', 'false');
-    await window.row(/^Broken, errored.*repo/).waitFor();
+    await submit(box, inner, 'Broken', 'false');
+    await window.row(/^Broken, errored.*inner/).waitFor();
     await window.row(new RegExp(`^Waiting, queued, .*${busy}.*plain`)).waitFor();
     assert.deepEqual(await titles(window), ['Broken', 'Ready', 'Busy', 'Waiting']);
     // Only problems are to raise a notification here.

@@ -64,7 +64,9 @@ export async function tidyUp({ box, window }: Bench) {
     await actAs(box, client, id, { type: 'delete', force: true });
   }
   client.close();
+  await window.openView();
   await window.planRows.first().waitFor({ state: 'hidden' });
+  if (await window.editor.locator('.tab.dirty').count()) await window.command('View: Revert and Close Editor');
   if (await window.editor.locator('.tab').count()) await window.command('View: Close All Editors');
   if (await window.toasts.count()) await window.clearNotifications();
 }

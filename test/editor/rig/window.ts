@@ -20,7 +20,7 @@ export class Window {
   ) {}
 
   static async ready(page: Page, close: () => Promise<void>) {
-    page.setDefaultTimeout(30_000);
+    page.setDefaultTimeout(Number(process.env.T ?? 30_000));
     const window = new Window(page, close);
     await window.icon.waitFor({ timeout: 90_000 });
     return window;
