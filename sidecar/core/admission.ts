@@ -1,66 +1,77 @@
 // Whether a queued plan may start now, and if not, what it waits for.
 
-import { formatBytes, plural } from '../protocol/format';
+import type { MachineSettings } from '../config/types';
+import { formatBytes } from '../protocol/format';
 import type { QueuedReason, Seat } from '../protocol/states';
 import { advance, isChore, nextWork, seatOf, upcomingSeat, type Work } from './agenda';
+import { type Allowance, allowance, capGate, shareGate } from './budget';
 import { clockTime } from './calendar';
-import { capInForce, currentRoute, fallBack, fallbacksOf, priceProblem, reportsCost } from './crew';
-import { awaitDependency, type Dependency } from './dependency';
+import { capInForce, currentRoute, fallBack, priceProblem, routesLeft } from './crew';
+import { awaitDependency, type Dependency, startOnResult } from './dependency';
 import { type Draft, setStatus } from './draft';
-import { type Hold, holdOn } from './holds';
-import { formatMicro, toMicro } from './money';
-import { type Plan, type Route, runOf, type Status } from './plan';
+import { type Hold, holdOn, isDue } from './holds';
+import { must, type Plan, type Route, type Status } from './plan';
 import { skipReader } from './recovery';
 
-export interface Conditions {
-  /** The plans that are processing. */
-  running: readonly Plan[];
-  /** Null where the system cannot measure it. */
+/** Null where the system cannot measure it. */
+export interface Figures {
   loadPerCore: number | null;
   freeMemoryBytes: number | null;
+}
+
+export interface Conditions extends Figures {
+  /** The plans that are processing. */
+  running: readonly Plan[];
   spentToday: number;
   /** The plan that this one follows; null when it has been deleted, or there is none. */
   dependency: Dependency | null;
 }
 
-export interface Admitted {
+export interface Admitted extends Allowance {
   work: Work;
-  /** The most that the attempt may spend, and how much of that is set aside from the daily cap. */
-  budget: number | null;
-  reserved: number;
 }
 
-function wait(reason: QueuedReason, message: string): Status {
+type Obstacle = Extract<Status, { message: string }>;
+
+function wait(reason: QueuedReason, message: string): Obstacle {
   return { state: 'queued', reason, message };
 }
 
-/** Chores take no slot: a reset or an apply should not wait behind hours of other work. */
-function slotsInUse(running: readonly Plan[]): number {
-  return running.filter((plan) => !isChore(plan.attempts.at(-1)?.kind ?? 'step')).length;
+/** What to tell the user about a gate that is set, and that this system cannot measure. */
+export function blindGate({ maxLoad, minFreeMemoryBytes }: MachineSettings, figures: Figures): string | null {
+  if (maxLoad > 0 && figures.loadPerCore === null) return 'This system has no load average, so maxLoad holds nothing.';
+  const blind = minFreeMemoryBytes > 0 && figures.freeMemoryBytes === null;
+  return blind ? 'Free memory cannot be measured on this system, so minFreeMemory holds nothing.' : null;
 }
 
-function machineGate({ plan, world: { machine } }: Draft, conditions: Conditions): Status | null {
-  const { loadPerCore, freeMemoryBytes } = conditions;
-  if (slotsInUse(conditions.running) >= machine.maxParallel) {
-    return wait(
-      'parallel-limit',
-      `Waiting for a free slot: ${plural(machine.maxParallel, 'plan')} may run at once (maxParallel).`,
-    );
+/** With enough digits that it does not read as the limit, or less. */
+function formatLoad(load: number, limit: number): string {
+  const digits = [1, 2, 3].find((count) => Number(load.toFixed(count)) > limit);
+  return load.toFixed(digits ?? 4);
+}
+
+function machineGate({ plan, world: { machine } }: Draft, conditions: Conditions): Obstacle | null {
+  const { loadPerCore, freeMemoryBytes, running } = conditions;
+  if (running.length >= machine.maxParallel) {
+    const figures = `${running.length} running, limit ${machine.maxParallel}`;
+    return wait('parallel-limit', `Waiting for a free slot: ${figures} (maxParallel).`);
   }
+  // The load may well be the plan's own, so one that has started is not held for it.
   if (plan.attempts.length > 0) return null;
   if (machine.maxLoad > 0 && loadPerCore !== null && loadPerCore > machine.maxLoad) {
-    const load = loadPerCore.toFixed(loadPerCore < 1 ? 2 : 1);
-    return wait('machine-busy', `Machine busy: load ${load} per core, limit ${machine.maxLoad} (maxLoad).`);
+    const figures = `load ${formatLoad(loadPerCore, machine.maxLoad)} per core, limit ${machine.maxLoad}`;
+    return wait('machine-busy', `Held, machine busy: ${figures} (maxLoad).`);
   }
   if (freeMemoryBytes !== null && freeMemoryBytes < machine.minFreeMemoryBytes) {
     const figures = `${formatBytes(freeMemoryBytes)} of memory free, ${formatBytes(machine.minFreeMemoryBytes)} needed`;
-    return wait('machine-busy', `Machine busy: ${figures} (minFreeMemory).`);
+    return wait('machine-busy', `Held, machine busy: ${figures} (minFreeMemory).`);
   }
   return null;
 }
 
-export function heldStatus({ world: { now, machine } }: Draft, hold: Hold): Status {
-  const when = now < hold.until ? clockTime(hold.until, now) : null;
+export function heldStatus(draft: Draft, hold: Hold): Obstacle {
+  const { now, machine } = draft.world;
+  const when = isDue(draft, hold) ? null : clockTime(hold.until, now);
   const next = when === null ? 'Another plan is trying it now.' : `Belay tries again at ${when}.`;
   if (hold.kind === 'auth') {
     return wait('agent-login', `The login of ${hold.agent} has expired or was refused. Log in to it again. ${next}`);
@@ -74,9 +85,9 @@ export function heldStatus({ world: { now, machine } }: Draft, hold: Hold): Stat
 }
 
 /** The hold that keeps a route from being used now. Once it is due, one plan at a time may probe the agent. */
-function blockingHold(draft: Draft, route: Route, running: readonly Plan[]): Hold | null {
+function blockingHold(draft: Draft, route: Route, { running }: Conditions): Hold | null {
   const hold = holdOn(draft, route.agent);
-  if (hold === null || draft.world.now < hold.until) return hold;
+  if (hold === null || !isDue(draft, hold)) return hold;
   const probed = running.some(({ attempts }) => {
     const attempt = attempts.at(-1);
     return attempt?.agent?.name === route.agent && attempt.startedAt >= hold.since;
@@ -84,88 +95,75 @@ function blockingHold(draft: Draft, route: Route, running: readonly Plan[]): Hol
   return probed ? hold : null;
 }
 
-function agentGate(draft: Draft, seat: Seat, conditions: Conditions): Status | null {
+function routeGate(draft: Draft, seat: Seat, conditions: Conditions): Obstacle | null {
   const { plan, world } = draft;
-  const blocked = (route: Route): Hold | null => blockingHold(draft, route, conditions.running);
-  let hold = blocked(currentRoute(plan, seat));
-  while (hold && fallbacksOf(plan, seat).some((route) => !blocked(route))) {
-    fallBack(draft, seat, `${hold.agent} is held for all plans.`);
-    hold = blocked(currentRoute(plan, seat));
+  const holds: Hold[] = [];
+  for (const route of routesLeft(plan, seat)) {
+    const hold = blockingHold(draft, route, conditions);
+    if (hold === null) {
+      const problem = capInForce(plan.policy, world.machine) && priceProblem(route, world.machine);
+      return problem ? { state: 'stuck', reason: 'spend-unknown', message: `${problem}\nThen resume the plan.` } : null;
+    }
+    holds.push(hold);
   }
-  if (hold) return heldStatus(draft, hold);
-
-  const problem = capInForce(plan.policy, world.machine) && priceProblem(currentRoute(plan, seat), world.machine);
-  if (problem) return { state: 'stuck', reason: 'spend-unknown', message: problem };
-  const planCap = plan.policy?.settings.planCapUsd ?? null;
-  if (planCap !== null && plan.spend.micro >= toMicro(planCap)) {
-    const message = `The plan has spent ${formatMicro(plan.spend.micro)}, and its cap is ${formatMicro(toMicro(planCap))} (planCap).`;
-    return { state: 'errored', reason: 'plan-cap', message };
-  }
-  const left = leftToday(draft, conditions);
-  if (left === null || left > 0) return null;
-  const cap = toMicro(world.machine.dailyCapUsd ?? 0);
-  return wait(
-    'daily-cap',
-    conditions.spentToday >= cap
-      ? `Today's spend is ${formatMicro(conditions.spentToday)}, and the cap is ${formatMicro(cap)} (dailyCap). The plan goes on after midnight.`
-      : `What is left of today's cap of ${formatMicro(cap)} (dailyCap) is set aside for plans that are running.`,
-  );
+  return heldStatus(draft, must(holds.sort((a, b) => a.until - b.until)[0], `a route for the ${seat}`));
 }
 
-/** What is left of the daily cap, less what running attempts may still spend unseen. Null with no cap. */
-export function leftToday(
-  { world }: Pick<Draft, 'world'>,
-  conditions: Pick<Conditions, 'running' | 'spentToday'>,
-): number | null {
-  const cap = world.machine.dailyCapUsd;
-  const reserved = conditions.running.reduce((sum, plan) => sum + (runOf(plan)?.reserved ?? 0), 0);
-  return cap === null ? null : toMicro(cap) - conditions.spentToday - reserved;
+/** Only as its attempt starts, since a hold may be over by the time that a waiting plan gets its turn. */
+function passHeldRoutes(draft: Draft, seat: Seat, conditions: Conditions): void {
+  const hold = blockingHold(draft, currentRoute(draft.plan, seat), conditions);
+  if (hold === null) return;
+  fallBack(draft, seat, `${hold.agent} is held for all plans.`);
+  passHeldRoutes(draft, seat, conditions);
 }
 
-/**
- * An agent that tells its cost only at the end cannot be watched, so it gets a share of the daily cap to itself, and
- * stops there. It then goes on with a new share. Other agents are stopped when the ledger reaches the cap.
- */
-function allowance(draft: Draft, seat: Seat, conditions: Conditions): Omit<Admitted, 'work'> {
-  const { plan, world } = draft;
-  const planCap = plan.policy?.settings.planCapUsd ?? null;
-  const ofPlan = planCap === null ? Infinity : toMicro(planCap) - plan.spend.micro;
-  const today = leftToday(draft, conditions);
-  const unseen = today !== null && reportsCost(currentRoute(plan, seat));
-  const sharers = unseen ? Math.max(1, world.machine.maxParallel - slotsInUse(conditions.running)) : 1;
-  const budget = Math.min(ofPlan, Math.ceil((today ?? Infinity) / sharers));
-  return { budget: budget === Infinity ? null : budget, reserved: unseen ? budget : 0 };
-}
-
-function applyGate(plan: Plan, running: readonly Plan[]): Status | null {
+function applyGate(plan: Plan, { running }: Conditions): Obstacle | null {
   const other = running.find((it) => it.attempts.at(-1)?.kind === 'apply' && it.origin.gitDir === plan.origin.gitDir);
   return other ? wait('ready', `Waiting while plan ${other.id} is applied to the same repository.`) : null;
+}
+
+/** The plan's next work, unless that needs a part of its policy that has been lost. */
+function workWithinPolicy(plan: Plan): Work | null {
+  const work = nextWork(plan);
+  const seat = work && upcomingSeat(plan, work);
+  if (seat && routesLeft(plan, seat).length === 0) plan.policy = null;
+  // The policy says whether an apply may touch the user's branch.
+  else if (work?.kind === 'apply' && !work.landing && plan.policy === null) plan.chores = plan.chores.slice(1);
+  else return work;
+  return null;
 }
 
 /** Returns what to start. Otherwise it leaves the reason in the plan's status, and returns null. */
 export function admit(draft: Draft, conditions: Conditions): Admitted | null {
   const { plan } = draft;
-  const work = nextWork(plan);
+  const work = workWithinPolicy(plan);
   if (work === null) {
     advance(draft);
     return null;
   }
   const seat = upcomingSeat(plan, work);
-  let obstacle = awaitDependency(draft, work, conditions.dependency);
-  if (work.kind === 'apply') obstacle ??= applyGate(plan, conditions.running);
-  if (seat !== null) obstacle ??= agentGate(draft, seat, conditions);
-  if (obstacle && work.kind === 'reader' && 'message' in obstacle) {
-    skipReader(draft, obstacle.message);
-    return admit(draft, conditions);
-  }
-  if (seat === 'reader' && plan.start !== null) obstacle = null;
-  if (!isChore(work.kind)) obstacle ??= machineGate(draft, conditions);
+  // A reader that cannot be had is passed over, but only when the planner can start instead.
+  const noReader = seat === 'reader' ? routeGate(draft, seat, conditions) : null;
+  const obstacle =
+    awaitDependency(draft, work, conditions.dependency) ??
+    (work.kind === 'apply' ? applyGate(plan, conditions) : null) ??
+    (seat && (capGate(draft, conditions) ?? routeGate(draft, noReader ? 'planner' : seat, conditions))) ??
+    // A reset or an apply should not wait behind hours of other work.
+    (isChore(work.kind) ? null : machineGate(draft, conditions)) ??
+    (seat && shareGate(draft, conditions));
   if (obstacle) {
     setStatus(draft, obstacle);
     return null;
   }
+  if (noReader && work.kind === 'reader') {
+    skipReader(draft, noReader.message);
+    return admit(draft, conditions);
+  }
+  if (work.kind === 'prepare') startOnResult(draft, conditions.dependency);
   const spender = seatOf(work);
-  return { work, ...(spender ? allowance(draft, spender, conditions) : { budget: null, reserved: 0 }) };
+  if (spender === null) return { work, budget: null, reserved: 0 };
+  passHeldRoutes(draft, spender, conditions);
+  return { work, ...allowance(draft, currentRoute(plan, spender), conditions) };
 }
 
 /** Plans that have started go first. Otherwise the order of submission holds, since sorting is stable. */

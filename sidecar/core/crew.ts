@@ -20,7 +20,7 @@ export function priceOf(route: Route, machine: MachineSettings): Price | null {
 }
 
 /** Claude Code works out its own cost, and stops itself at a budget. The others report tokens only. */
-export function reportsCost(route: Route): boolean {
+function reportsCost(route: Route): boolean {
   return route.program.type === 'claude';
 }
 
@@ -51,14 +51,14 @@ export function loginAdvice({ program: { type, command } }: Route): string {
   return `To log in again, ${how[type]}, or set a valid API key`;
 }
 
-/** Fixes each seat's routes. A seat that no file names gets the worker's, or else the first agent that is installed. */
+/** Fixes each seat's routes. A seat that no file names gets the first agent that is installed. */
 export function resolvePolicy(
   { crew: named, ...settings }: PlanSettings,
   machine: MachineSettings,
   installed: ReadonlySet<string>,
 ): Policy {
   const first = Object.keys(machine.agents).find((agent) => installed.has(agent));
-  const usual = named.worker ?? (first === undefined ? undefined : [{ agent: first, model: null }]);
+  const usual = first === undefined ? undefined : [{ agent: first, model: null }];
   const crew: Crew = {};
   for (const seat of SEATS) {
     const routes = (seat === 'reader' ? named.reader : (named[seat] ?? usual))?.map((route): Route => {
@@ -107,19 +107,20 @@ export function routesOf(plan: Plan, seat: Seat): Route[] {
   return plan.policy?.crew[seat] ?? [];
 }
 
-export function currentRoute(plan: Plan, seat: Seat): Route {
-  return must(routesOf(plan, seat)[plan.seats[seat]?.position ?? 0], `a route for the ${seat}`);
+/** The seat's current route, and then its fallbacks. */
+export function routesLeft(plan: Plan, seat: Seat): Route[] {
+  return routesOf(plan, seat).slice(plan.seats[seat]?.position ?? 0);
 }
 
-export function fallbacksOf(plan: Plan, seat: Seat): Route[] {
-  return routesOf(plan, seat).slice((plan.seats[seat]?.position ?? 0) + 1);
+export function currentRoute(plan: Plan, seat: Seat): Route {
+  return must(routesLeft(plan, seat)[0], `a route for the ${seat}`);
 }
 
 /** Moves a seat to its next route. False when it has none left. */
 export function fallBack(draft: Draft, seat: Seat, cause: string): boolean {
   const { plan } = draft;
   const { position, failed } = plan.seats[seat] ?? { position: 0, failed: [] };
-  const [next] = fallbacksOf(plan, seat);
+  const [, next] = routesLeft(plan, seat);
   if (next === undefined) return false;
   const from = routeName(currentRoute(plan, seat));
   plan.seats = { ...plan.seats, [seat]: { position: position + 1, failed: [...failed, position] } };

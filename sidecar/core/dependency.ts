@@ -1,56 +1,98 @@
 // A plan submitted with --after starts from the other plan's result, and is applied after it.
 
 import type { Work } from './agenda';
-import { type Draft, record } from './draft';
+import { type Draft, record, warn } from './draft';
 import { headCommit } from './history';
-import { type Plan, reasonOf, type Status } from './plan';
+import { type ApplyChore, type Plan, reasonOf, type Status } from './plan';
 
 export type Dependency = Plan;
 
+function isBeingApplied(plan: Plan): boolean {
+  const { state } = plan.status;
+  return (state === 'queued' || state === 'processing') && plan.chores.some((chore) => chore.kind === 'apply');
+}
+
 /** The commit that holds the plan's finished work; null while there is none. */
 export function resultOf(plan: Plan): string | null {
-  const finished = plan.verification.stage === 'passed' && plan.status.state !== 'cancelled' && plan.pause === null;
-  return plan.landed?.commit ?? (plan.landed || finished ? headCommit(plan) : null);
+  const reason = reasonOf(plan);
+  const finished = plan.landed || reason === 'ready-to-apply' || reason === 'apply-blocked' || isBeingApplied(plan);
+  return plan.landed?.commit ?? (finished ? headCommit(plan) : null);
+}
+
+/** Fixes the commit that the plan starts from. Until it does start, the other plan's result may still change. */
+export function startOnResult(draft: Draft, dependency: Dependency | null): void {
+  if (draft.plan.start !== null || dependency === null) return;
+  draft.plan.start = resultOf(dependency);
+  record(draft, 'info', 'dependency-ready', `The plan builds on the result of plan ${dependency.id}.`);
+}
+
+function failed(message: string): Status {
+  return { state: 'errored', reason: 'dependency-failed', message };
+}
+
+function waitFor(dependency: Dependency, what: string): Status {
+  const { id, status } = dependency;
+  if (status.state === 'errored' || status.state === 'cancelled') {
+    const fate = status.state === 'errored' ? 'has errored' : 'was cancelled';
+    return failed(`Plan ${id}, which this one follows, ${fate}. This plan goes on when that one does.`);
+  }
+  const needsYou = status.state === 'stuck' || status.state === 'review';
+  const why = needsYou ? ` That plan waits for you (${status.state}, ${status.reason}).` : '';
+  return { state: 'queued', reason: 'dependency', message: `Waiting until plan ${id} is ${what}.${why}` };
 }
 
 function awaitResult(draft: Draft, dependency: Dependency | null): Status | null {
-  const { plan } = draft;
-  const failed = (message: string): Status => ({ state: 'errored', reason: 'dependency-failed', message });
   if (dependency === null) {
-    return failed(`Plan ${plan.after}, which this one follows, was deleted. Resume this plan to run it without.`);
+    return failed(`Plan ${draft.plan.after}, which this one follows, was deleted. Resume this plan to run it without.`);
   }
-  const { state } = dependency.status;
-  plan.start = resultOf(dependency);
-  if (plan.start !== null) {
-    record(draft, 'info', 'dependency-ready', `Starting on top of the result of plan ${dependency.id}.`);
+  // This result is final, and the other plan may now be deleted.
+  if (dependency.landed) startOnResult(draft, dependency);
+  return resultOf(dependency) === null ? waitFor(dependency, 'ready to apply') : null;
+}
+
+function block({ plan }: Draft, message: string): Status {
+  plan.chores = plan.chores.slice(1);
+  return { state: 'review', reason: 'apply-blocked', message };
+}
+
+/** The checks passed on files that the branch may lack. A person may apply the plan all the same; Belay does not. */
+function doubt(draft: Draft, work: ApplyChore, cause: string): Status | null {
+  const text = `${cause} An apply commits only this plan's own changes.`;
+  if (work.automatic) return block(draft, text);
+  warn(draft, text);
+  return null;
+}
+
+function awaitLanding(draft: Draft, work: ApplyChore, dependency: Dependency | null): Status | null {
+  const { plan } = draft;
+  if (dependency === null) return doubt(draft, work, `Plan ${plan.after}, which this one builds on, was deleted.`);
+  const { id, landed, checkpoints } = dependency;
+  if (landed === null) {
+    if (work.automatic || isBeingApplied(dependency)) return waitFor(dependency, 'applied');
+    // A branch that a person has named is the way out when the other plan is never to be applied.
+    if (work.branch === null || work.branch === `belay/${plan.id}`) {
+      return block(draft, `This plan builds on plan ${id}. Apply that one first: belay apply ${id}`);
+    }
+    warn(draft, `Plan ${id} has not been applied, so ${work.branch} holds its work too.`);
     return null;
   }
-  if (state === 'errored' || state === 'cancelled') {
-    const what = state === 'errored' ? 'has errored' : 'was cancelled';
-    return failed(`Plan ${dependency.id}, which this one follows, ${what}. This plan goes on when that one does.`);
+  if (![headCommit(dependency), plan.origin.commit].includes(plan.start ?? '')) {
+    const outdated = checkpoints.some(({ commit }) => commit === plan.start);
+    if (outdated) warn(draft, `Plan ${id} changed after this plan had started from its result.`);
   }
-  const why =
-    state === 'stuck' || state === 'review' ? `, which waits for you (${state}, ${reasonOf(dependency)})` : '';
-  return { state: 'queued', reason: 'dependency', message: `Waiting for plan ${dependency.id}${why}.` };
+  if (landed.commit === null || landed.branch === null || landed.branch === plan.origin.branch) return null;
+  if (work.branch === null)
+    return doubt(draft, work, `Plan ${id}, which this one builds on, went to ${landed.branch}.`);
+  // Branches that are made for review stack, as the plans do.
+  plan.origin = { ...plan.origin, branch: landed.branch };
+  return null;
 }
 
 /** What stands in the way of `work`, if anything. */
 export function awaitDependency(draft: Draft, work: Work, dependency: Dependency | null): Status | null {
-  const { plan } = draft;
-  if (work.kind === 'prepare' && plan.start === null) return awaitResult(draft, dependency);
-  if (work.kind !== 'apply' || work.landing || dependency === null) return null;
-  if (dependency.landed) {
-    // Branches that are made for review stack, as the plans do.
-    const branch = dependency.landed.branch;
-    if (work.branch !== null && branch !== null) plan.origin = { ...plan.origin, branch };
-    return null;
-  }
-  if (work.automatic || dependency.chores.some((chore) => chore.kind === 'apply')) {
-    return { state: 'queued', reason: 'dependency', message: `Waiting until plan ${dependency.id} is applied.` };
-  }
-  plan.chores = plan.chores.slice(1);
-  const message = `This plan builds on plan ${dependency.id}. Apply that one first: belay apply ${dependency.id}`;
-  return { state: 'review', reason: 'apply-blocked', message };
+  const { after, start } = draft.plan;
+  if (work.kind === 'prepare' && start === null) return awaitResult(draft, dependency);
+  return after !== null && work.kind === 'apply' && !work.landing ? awaitLanding(draft, work, dependency) : null;
 }
 
 /** Whether the scheduler looks at the plan: it is queued, or it goes on as soon as the plan that it follows does. */

@@ -6,8 +6,11 @@ import { formatUsd } from '../protocol/format';
 
 export const NO_TOKENS: Tokens = { input: 0, output: 0, cacheRead: 0, cacheWrite: 0 };
 
+/** A billion dollars. An agent's wildest figure must still fit the ledger, and its sums. */
+const MAX_MICRO = 1e15;
+
 export function toMicro(usd: number): number {
-  return Math.round(usd * 1e6);
+  return Math.min(MAX_MICRO, Math.round(usd * 1e6));
 }
 
 export function toUsd(micro: number): number {
@@ -20,10 +23,10 @@ export function formatMicro(micro: number): string {
 
 /** A price per million tokens in dollars is a price per token in millionths. */
 export function costOf(tokens: Tokens, price: Price): number {
-  return Math.round(
+  const micro =
     tokens.input * price.input +
-      tokens.output * price.output +
-      tokens.cacheRead * price.cacheRead +
-      tokens.cacheWrite * price.cacheWrite,
-  );
+    tokens.output * price.output +
+    tokens.cacheRead * price.cacheRead +
+    tokens.cacheWrite * price.cacheWrite;
+  return Math.min(MAX_MICRO, Math.round(micro));
 }

@@ -4,7 +4,9 @@ import type { Plan } from './plan';
 export function outlook({ status, planning, policy }: Plan): string[] {
   const { profile, checks } = policy?.settings ?? {};
   const lines: string[] = [];
-  if (status.state === 'queued' && status.reason !== 'ready') lines.push(`It waits in the queue. ${status.message}`);
+  if ('reason' in status && status.reason !== 'ready') {
+    lines.push(`${status.state === 'queued' ? 'It waits in the queue' : `It is ${status.state}`}. ${status.message}`);
+  }
   if (planning.stage !== 'approved') {
     lines.push(
       profile === 'manual' || profile === 'review'

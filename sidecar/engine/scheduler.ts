@@ -1,10 +1,10 @@
 // Starts what may start, and keeps each waiting plan's reason true.
 
-import { admit, byTurn, type Conditions, leftToday } from '../core/admission';
+import { admit, byTurn, type Conditions, type Figures } from '../core/admission';
+import { overDailyCap } from '../core/budget';
 import { localDay } from '../core/calendar';
 import { draftOf, setStatus } from '../core/draft';
-import { toMicro } from '../core/money';
-import { type Plan, runOf, type Status } from '../core/plan';
+import type { Plan, Status } from '../core/plan';
 import { messageOf } from '../protocol/errors';
 import { spentOn } from '../store/ledger';
 import { freeMemoryBytes, loadPerCore } from '../system/machine';
@@ -16,9 +16,9 @@ type Parts = Pick<Engine, 'home' | 'sql' | 'plans' | 'settings' | 'supervisor' |
 /** The figures in a plan's reason are rewritten whenever they move, so they are not measured more often than this. */
 const SAMPLE_MS = 1000;
 
-let sample: { at: number; figures: Pick<Conditions, 'loadPerCore' | 'freeMemoryBytes'> } | null = null;
+let sample: { at: number; figures: Figures } | null = null;
 
-export function measure({ sql, plans }: Parts): Omit<Conditions, 'dependency'> {
+function measure({ sql, plans }: Parts): Omit<Conditions, 'dependency'> {
   const { now, machine } = plans.world;
   if (sample === null || performance.now() - sample.at >= SAMPLE_MS) {
     sample = { at: performance.now(), figures: { loadPerCore: loadPerCore(), freeMemoryBytes: freeMemoryBytes() } };
@@ -31,9 +31,9 @@ function same(a: Status, b: Status): boolean {
   return 'reason' in a && 'reason' in b && a.state === b.state && a.reason === b.reason && a.message === b.message;
 }
 
-/** Why no work can start, whatever the plan. Work that frees space or only needs git is not held for it. */
+/** Why no work can start, whatever the plan. Work that frees space is not held for it. */
 function engineProblem({ home, settings }: Parts): string | null {
-  if (settings.unknown) return settings.unknown.message;
+  if (settings.unknown && !settings.recalled) return settings.unknown.message;
   return hasRoom(home) ? null : `The disk that holds ${home} is full. The plan goes on when there is space.`;
 }
 
@@ -63,21 +63,11 @@ function consider(
   return false;
 }
 
-/** Each worker keeps to the budget that it was given. Only the engine sees what they spend together. */
-function enforceDailyCap({ plans, supervisor }: Parts, conditions: Omit<Conditions, 'dependency'>): void {
-  const { world } = plans;
-  const left = leftToday({ world }, conditions);
-  if (left === null || left > 0) return;
-  const spent = conditions.spentToday >= toMicro(world.machine.dailyCapUsd ?? 0);
-  for (const plan of conditions.running) {
-    if (spent || runOf(plan)?.reserved === 0) supervisor.of(plan)?.send({ type: 'over-budget' });
-  }
-}
-
 export function schedule(parts: Parts): void {
-  const { plans, log } = parts;
+  const { plans, log, supervisor } = parts;
   let conditions = measure(parts);
-  enforceDailyCap(parts, conditions);
+  // Each worker keeps to the budget that it was given. Only the engine sees what they spend together.
+  for (const plan of overDailyCap(plans.world, conditions)) supervisor.of(plan)?.send({ type: 'over-budget' });
   if (plans.waiting.size === 0) return;
   const problem = engineProblem(parts);
   for (const plan of [...plans.waiting.values()].sort(byTurn)) {

@@ -1,19 +1,49 @@
 import fs from 'node:fs';
-import { DEFAULT_HOME, type HomeSettings, loadHomeSettings } from '../config/settings';
+import path from 'node:path';
+import type { MachineLayer } from '../config/schema';
+import { DEFAULT_HOME, type HomeSettings, loadHomeSettings, readHomeLayer } from '../config/settings';
+import { blindGate } from '../core/admission';
 import { BelayError, messageOf } from '../protocol/errors';
-import { unlessMissing } from '../system/files';
+import { readText, unlessMissing, writeAtomically } from '../system/files';
 import { freeMemoryBytes, loadPerCore } from '../system/machine';
 import { homeFile } from '../system/paths';
 import type { Log } from './log';
 
+/** A program that saves a file may first empty it, or move it away. That must not lift every limit for a moment. */
+const SAVING_MS = 500;
+const BLANK = 'blank';
+
+/** A folder of the home that holds a copy of the last good settings, for an engine that starts on a broken file. */
+function lastGood(home: string): string {
+  return path.join(home, 'last-good');
+}
+
+/** An agent's `env` may hold secrets, so the copy has only the names in it. */
+function keepCopy(home: string, layer: MachineLayer): void {
+  for (const agent of Object.values(layer.agents ?? {})) {
+    const env = agent?.env ?? {};
+    for (const name of Object.keys(env)) env[name] = 'withheld';
+  }
+  const text = JSON.stringify(layer, (_key, value: unknown) => value ?? undefined);
+  const file = homeFile(lastGood(home), 'settings');
+  if (readText(file) === text) return;
+  fs.mkdirSync(lastGood(home), { recursive: true, mode: 0o700 });
+  writeAtomically(file, text);
+}
+
 /** The home settings as last read without fault. */
 export class Settings {
   current: HomeSettings = DEFAULT_HOME;
-  /** Set while the file is broken and this engine has never read a good one. Its caps are then unknown. */
+  /** Set while the file is broken and this engine lacks the last good settings, or a part. No plan is accepted. */
   unknown: BelayError | null = null;
+  /** Whether the limits and caps are known all the same, so that accepted plans can go on. */
+  recalled = false;
+  /** Resolves when a file that has been emptied or removed is taken at its word. */
+  settled = Promise.resolve();
   onChange: () => void = () => undefined;
-  private everRead = false;
+  private complete = false;
   private stamp: string | null = null;
+  private blank: 'no' | 'lately' | 'for-good' = 'no';
 
   constructor(
     private readonly home: string,
@@ -25,27 +55,62 @@ export class Settings {
   /** Reads the file again if it has changed. This costs one `stat`, so it is done before every use. */
   refresh(): void {
     try {
-      const found = unlessMissing(() => fs.statSync(homeFile(this.home, 'settings')));
-      const stamp = `${found?.ino} ${found?.size} ${found?.ctimeMs}`;
+      const stamp = this.look();
+      if (stamp !== BLANK && this.blank === 'for-good') this.blank = 'no';
       if (stamp === this.stamp) return;
+      if (stamp === BLANK && this.stamp !== null && this.blank !== 'for-good') return this.awaitSave();
       this.stamp = stamp;
-      this.current = loadHomeSettings(this.home);
-      this.everRead = true;
-      this.unknown = null;
-      this.log.problem('settings', this.unmeasurable());
+      const [loaded, layer] = [loadHomeSettings(this.home), readHomeLayer(this.home)];
+      if (this.look() !== stamp) return this.refresh();
+      this.adopt(loaded);
+      this.log.attempt('settings copy', () => keepCopy(this.home, layer));
     } catch (error) {
-      const meanwhile = this.everRead ? 'The last good settings stay in force.' : 'No plan starts until that is fixed.';
-      const message = `${messageOf(error)}\n${meanwhile}`;
-      if (!this.everRead) this.unknown = new BelayError('bad-input', message);
-      this.log.problem('settings', message);
+      this.report(messageOf(error));
     }
     this.onChange();
   }
 
-  private unmeasurable(): string | null {
-    const { maxLoad, minFreeMemoryBytes } = this.current.machine;
-    if (maxLoad > 0 && loadPerCore() === null) return 'This system has no load average, so maxLoad holds nothing.';
-    const blind = minFreeMemoryBytes > 0 && freeMemoryBytes() === null;
-    return blind ? 'Free memory cannot be measured on this system, so minFreeMemory holds nothing.' : null;
+  private look(): string {
+    const found = unlessMissing(() => fs.statSync(homeFile(this.home, 'settings')));
+    return found?.size ? `${found.ino} ${found.size} ${found.ctimeMs}` : BLANK;
+  }
+
+  private awaitSave(): void {
+    if (this.blank === 'lately') return;
+    this.blank = 'lately';
+    this.settled = new Promise((resolve) => {
+      setTimeout(() => {
+        this.blank = 'for-good';
+        this.refresh();
+        resolve();
+      }, SAVING_MS);
+    });
+  }
+
+  private adopt(settings: HomeSettings): void {
+    this.current = settings;
+    this.complete = true;
+    this.unknown = null;
+    const figures = { loadPerCore: loadPerCore(), freeMemoryBytes: freeMemoryBytes() };
+    this.log.problem('settings', blindGate(settings.machine, figures));
+  }
+
+  private report(fault: string): void {
+    if (!this.complete && !this.recalled) this.log.attempt('settings copy', () => this.recall());
+    const stay = 'The last good settings stay in force';
+    const partly = `${stay}, but without the agents' env, so no plan is accepted until that is fixed.`;
+    const meanwhile = this.complete ? `${stay}.` : this.recalled ? partly : 'No plan starts until that is fixed.';
+    const message = `${fault}\n${meanwhile}`;
+    if (!this.complete) this.unknown = new BelayError('bad-input', message);
+    this.log.problem('settings', message);
+  }
+
+  private recall(): void {
+    if (!fs.existsSync(homeFile(lastGood(this.home), 'settings'))) return;
+    const copy = loadHomeSettings(lastGood(this.home));
+    this.complete = Object.values(copy.machine.agents).every(({ env }) => Object.keys(env).length === 0);
+    // Accepted plans have their own copy of each agent, which nothing withheld may replace.
+    this.current = this.complete ? copy : { ...copy, machine: { ...copy.machine, agents: {} } };
+    this.recalled = true;
   }
 }

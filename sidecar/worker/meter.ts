@@ -1,7 +1,12 @@
-import type { AgentEvent } from '../agents/types';
+import type { AgentEvent, Tokens } from '../agents/types';
 import type { Price } from '../config/types';
+import { localDay } from '../core/calendar';
 import type { JournalEntry } from '../core/journal';
 import { costOf, NO_TOKENS, toMicro } from '../core/money';
+import { now } from '../system/clock';
+
+/** Not a price, only the usual proportions of one. It says which day the larger part of a cost belongs to. */
+const WEIGHTS: Price = { input: 20, output: 100, cacheRead: 2, cacheWrite: 25 };
 
 /**
  * Turns an agent's usage into ledger records as it arrives. Tokens are charged at the price in the settings, if there
@@ -13,30 +18,47 @@ export class Meter {
   private unpriced = false;
   private unreported = false;
   private owing = false;
+  /** The days on which calls were made. */
+  private readonly days = new Map<string, { at: number; weight: number }>();
 
   constructor(
     private readonly price: Price | null,
     private readonly journal: (entry: JournalEntry) => void,
+    private readonly clock = now,
   ) {}
 
   take(event: Extract<AgentEvent, { type: 'usage' | 'cost' | 'unreported' }>): void {
-    if (event.type === 'unreported') {
-      this.unreported = event.open;
-    } else if (event.type === 'usage') {
-      this.unpriced ||= this.price === null && Object.values(event.tokens).some((count) => count > 0);
-      this.charge(event.model, event.tokens, this.price ? costOf(event.tokens, this.price) : 0);
-    } else {
-      this.unpriced = false;
-      this.stated += toMicro(event.usd);
-      if (this.stated > this.charged) this.charge(event.model, NO_TOKENS, this.stated - this.charged);
-    }
+    if (event.type === 'unreported') this.unreported = event.open;
+    else if (event.type === 'usage') this.takeTokens(event.model, event.tokens);
+    else this.takeCost(event.model, toMicro(event.usd));
     const open = this.unpriced || this.unreported;
     if (open !== this.owing) this.journal({ type: 'owing', open });
     this.owing = open;
   }
 
-  private charge(model: string | null, tokens: typeof NO_TOKENS, micro: number): void {
-    this.charged += micro;
-    this.journal({ type: 'usage', model, tokens, micro });
+  private takeTokens(model: string | null, tokens: Tokens): void {
+    const at = this.clock();
+    const weight = costOf(tokens, WEIGHTS);
+    if (weight > 0) this.days.set(localDay(at), { at, weight: weight + (this.days.get(localDay(at))?.weight ?? 0) });
+    this.unpriced ||= this.price === null && weight > 0;
+    this.charge({ model, tokens, micro: this.price ? costOf(tokens, this.price) : 0 });
+  }
+
+  /** The figure comes at the end, perhaps after midnight, so it is divided among the days of the calls. */
+  private takeCost(model: string | null, micro: number): void {
+    this.unpriced = false;
+    this.stated += micro;
+    const days = this.days.size > 0 ? [...this.days.values()] : [{ at: this.clock(), weight: 1 }];
+    let weightLeft = days.reduce((sum, { weight }) => sum + weight, 0);
+    for (const { at, weight } of days) {
+      const part = Math.round((this.stated - this.charged) * (weight / weightLeft));
+      weightLeft -= weight;
+      if (part > 0) this.charge({ model, tokens: NO_TOKENS, micro: part, spentAt: at });
+    }
+  }
+
+  private charge(usage: Omit<Extract<JournalEntry, { type: 'usage' }>, 'type'> & { spentAt?: number }): void {
+    this.charged += usage.micro;
+    this.journal({ type: 'usage', ...usage });
   }
 }

@@ -64,8 +64,9 @@ export async function submit({ engine }: Call, params: Params<'belay/submit'>): 
   const { home, plans, settings, sql } = engine;
   const earlier = (): Result<'belay/submit'> | null => {
     const id = idOfSubmission(sql, params.key);
-    return id === null ? null : { plan: view(engine, plans.get(id)), notices: [] };
+    return id === null ? null : { plan: view(engine, plans.get(id)), notices: outlook(plans.get(id)) };
   };
+  await settings.settled;
   const repeated = earlier();
   if (repeated) return repeated;
   if (settings.unknown) throw settings.unknown;
