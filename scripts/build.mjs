@@ -27,10 +27,22 @@ const common = {
   },
 };
 
+/** Leaves the command line's toolbox to be loaded from its own file, by the commands that need it. */
+const separateToolbox = {
+  plugins: [
+    {
+      name: 'toolbox',
+      setup: ({ onResolve }) => onResolve({ filter: /\/toolbox$/ }, () => ({ path: './toolbox.js', external: true })),
+    },
+  ],
+  supported: { 'dynamic-import': false },
+};
+
 const bundles = [
   { entryPoints: { engine: 'sidecar/engine/main.ts' } },
   { entryPoints: { worker: 'sidecar/worker/main.ts' } },
-  { entryPoints: { belay: 'sidecar/cli/main.ts' }, banner: { js: '#!/usr/bin/env node' } },
+  { entryPoints: { belay: 'sidecar/cli/main.ts' }, banner: { js: '#!/usr/bin/env node' }, ...separateToolbox },
+  { entryPoints: { toolbox: 'sidecar/cli/toolbox.ts' } },
   { entryPoints: { extension: 'src/extension.ts' }, external: ['vscode'] },
   { entryPoints: { webview: 'src/webview/main.ts' }, platform: 'browser', target: 'chrome130' },
 ];

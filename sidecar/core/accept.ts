@@ -33,6 +33,7 @@ export function accept({ spec, ...submission }: Submission, world: World): Draft
     survivors: null,
     readiness: 'absent',
     head: null,
+    aheadOfHead: false,
     strategy: 0,
     planning: spec.steps.length > 0 ? { stage: 'approved' } : { stage: 'read', guidance: null, survey: null },
     verification: { stage: 'checks', fixes: 0 },

@@ -86,7 +86,7 @@ export function labelOf(plan: Plan, work: Work): string {
     case 'fix':
       return `fix ${plan.verification.fixes}`;
     case 'checkpoint':
-      return `the checkpoint ${work.label}`;
+      return `saving the files ${work.label}`;
     default:
       return LABELS[work.kind];
   }
@@ -98,7 +98,7 @@ export function applyChores(plan: Plan, automatic: boolean, branch: string | nul
   return [HAND_EDITS, { kind: 'apply', automatic, branch: branch ?? ownBranch, message, landing: null }];
 }
 
-export const HAND_EDITS: Chore = { kind: 'checkpoint', label: 'after edits by hand', step: null, always: false };
+export const HAND_EDITS: Chore = { kind: 'checkpoint', label: 'with any edits by hand', step: null, always: false };
 
 function restOf(plan: Plan): Rest | null {
   if (plan.policy === null) {

@@ -143,6 +143,7 @@ export function beginAttempt(
       token: worker.token,
       leaders: [worker.process],
       journalOffset: 0,
+      heardAt: world.now,
       notes: plan.notes.length,
       reserved,
       spent: 0,

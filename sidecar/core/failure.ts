@@ -4,7 +4,7 @@ import type { AgentFailure } from '../agents/types';
 import { oneLine, plural } from '../protocol/format';
 import { heldStatus } from './admission';
 import { currentRoute, fallBack, forgetConversation, loginAdvice } from './crew';
-import { type Draft, record, warn } from './draft';
+import { type Draft, record } from './draft';
 import { placeHold } from './holds';
 import { type Attempt, liveSteps, must, type Rest, type Run } from './plan';
 import { retryCold, skipReader } from './recovery';
@@ -43,14 +43,15 @@ export function sendBack(draft: Draft, summary: string, complaint: string): Rest
   const { fixes } = plan.verification;
   const steps = liveSteps(plan);
   if (steps.some((step) => step.state !== 'succeeded')) return null; // Amended meanwhile: it is verified again later.
-  const maxFixes = plan.policy?.settings.maxFixes ?? 0;
+  if (plan.policy === null) return null;
+  const { maxFixes } = plan.policy.settings;
   if (fixes >= maxFixes || steps.every((step) => step.spec.kind === 'run')) {
     plan.verification = { stage: 'checks', fixes };
     const tried = fixes > 0 ? `\nThe agent has had ${plural(fixes, 'try', 'tries')} at a fix (maxFixes).` : '';
     return { state: 'errored', reason: 'checks-failed', message: summary + tried };
   }
   plan.verification = { stage: 'fix', fixes: fixes + 1, complaint };
-  record(draft, 'info', 'fix', `The result goes back to the agent, for fix ${fixes + 1} of ${maxFixes}.`);
+  record(draft, 'info', 'fix', `${summary}\nThat goes back to the agent, for fix ${fixes + 1} of ${maxFixes}.`);
   return null;
 }
 
@@ -61,7 +62,8 @@ function agentFailed(draft: Draft, attempt: Attempt, failure: AgentFailure, mess
     forgetConversation(plan, seat);
     return retryCold(draft, `${name} no longer has the conversation.`);
   }
-  if (fallBack(draft, seat, failure.message)) return null;
+  // Without a policy the plan stops for that reason instead.
+  if (plan.policy === null || fallBack(draft, seat, failure.message)) return null;
   if (seat === 'reader') return skipReader(draft, message);
   if (failure.kind === 'rate-limit') {
     const status = heldStatus(draft, placeHold(draft, name, 'rate-limit', failure.retryAtMs));
@@ -86,9 +88,7 @@ export function ownWorkFailed(draft: Draft, attempt: Attempt, message: string): 
       return { state: 'review', reason: 'apply-blocked', message };
     case 'remove':
       plan.chores = [];
-      if (!plan.landed) return { state: 'stuck', reason: 'restore-failed', message };
-      warn(draft, message);
-      return null;
+      return { state: 'stuck', reason: 'restore-failed', message };
     default:
       return { state: 'stuck', reason: 'restore-failed', message };
   }

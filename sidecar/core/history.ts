@@ -8,6 +8,11 @@ export function isShown(plan: Plan, checkpoint: Checkpoint): boolean {
   return plan.policy?.settings.checkpoints !== false || checkpoint.role === 'rescue';
 }
 
+function moveHead(plan: Plan, id: number | null): void {
+  plan.head = id;
+  plan.aheadOfHead = false;
+}
+
 export function addCheckpoint(draft: Draft, fields: Pick<Checkpoint, 'commit' | 'label' | 'role' | 'step'>): void {
   const { plan } = draft;
   const checkpoint: Checkpoint = {
@@ -20,7 +25,7 @@ export function addCheckpoint(draft: Draft, fields: Pick<Checkpoint, 'commit' | 
   };
   const unchanged = checkpointById(plan, plan.head)?.commit === fields.commit;
   plan.checkpoints = [...plan.checkpoints, checkpoint];
-  if (fields.role === 'progress') plan.head = checkpoint.id;
+  if (fields.role === 'progress') moveHead(plan, checkpoint.id);
   if (!isShown(plan, checkpoint)) return;
   const text = `Checkpoint ${checkpoint.id}, ${fields.label}${unchanged ? ': no file changed' : ''}.`;
   record(draft, unchanged ? 'debug' : 'info', 'checkpoint', text);
@@ -47,7 +52,7 @@ export function restoreTarget(plan: Plan, goal: RestoreGoal): string | null {
     case 'stray':
       return headCommit(plan);
     default:
-      return plan.policy?.settings.checkpoints === false ? null : headCommit(plan);
+      return plan.aheadOfHead || plan.policy?.settings.checkpoints === false ? null : headCommit(plan);
   }
 }
 
@@ -83,7 +88,7 @@ export function rewind(draft: Draft, id: number): void {
     const state = done.has(step.key) ? 'succeeded' : 'pending';
     return step.superseded || step.state === state ? step : { ...step, state };
   });
-  plan.head = id;
+  moveHead(plan, id);
   plan.strategy = target.strategy;
   if (plan.steps.every((step) => step.superseded)) plan.planning = { stage: 'read', guidance: null, survey: null };
   else plan.planning = { stage: target.approved ? 'approved' : 'proposed' };
@@ -100,7 +105,7 @@ export function rewind(draft: Draft, id: number): void {
 export function startOver(draft: Draft, guidance: string | null): void {
   const { plan } = draft;
   keepOnly(plan, () => false);
-  plan.head = plan.checkpoints[0]?.id ?? null;
+  moveHead(plan, plan.checkpoints[0]?.id ?? null);
   plan.strategy = unusedStrategy(plan);
   plan.planning = { stage: 'read', guidance, survey: null };
   plan.pause = null;

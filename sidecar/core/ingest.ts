@@ -89,7 +89,12 @@ function take(draft: Draft, entry: JournalRecord): void {
       return;
     case 'usage':
       updateRun(draft, { reserved: Math.max(0, run.reserved - entry.micro), spent: run.spent + entry.micro });
-      return charge(draft, entry.model, { at: entry.at, tokens: entry.tokens, micro: entry.micro, complete: true });
+      return charge(draft, entry.model, {
+        at: entry.spentAt ?? entry.at,
+        tokens: entry.tokens,
+        micro: entry.micro,
+        complete: true,
+      });
     case 'owing':
       return updateRun(draft, { owing: entry.open });
     case 'warning':
@@ -119,5 +124,5 @@ function take(draft: Draft, entry: JournalRecord): void {
 
 export function ingest(draft: Draft, records: readonly JournalRecord[], journalOffset: number): void {
   for (const entry of records) take(draft, entry);
-  updateRun(draft, { journalOffset });
+  updateRun(draft, { journalOffset, heardAt: records.at(-1)?.at ?? running(draft).run.heardAt });
 }

@@ -32,7 +32,8 @@ export type JournalEntry =
   /** The agent's first sign of progress, which shows that its provider takes calls. */
   | { type: 'answered' }
   | { type: 'message'; text: string }
-  | { type: 'usage'; model: string | null; tokens: Tokens; micro: number }
+  /** `spentAt` is the time of the earlier calls that a cost stated at the end belongs to. */
+  | { type: 'usage'; model: string | null; tokens: Tokens; micro: number; spentAt?: number }
   | { type: 'owing'; open: boolean }
   | { type: 'warning'; message: string }
   | { type: 'recreated' }

@@ -91,7 +91,11 @@ export function hintsOf(plan: Plan): Hint[] {
         diff,
       ];
     case 'dependency-failed':
-      return [hint(`status ${plan.after}`, 'see what that plan needs'), cancel];
+      return [
+        hint(`status ${plan.after}`, 'see what that plan needs'),
+        hint('resume ID', 'go on without it, if it was deleted'),
+        cancel,
+      ];
     case 'policy-missing':
     case 'spend-unknown':
       return [

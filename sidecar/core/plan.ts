@@ -91,6 +91,8 @@ export interface Run {
   token: string;
   leaders: [worker: ProcessIdentity, ...started: ProcessIdentity[]];
   journalOffset: number;
+  /** The time of the latest record. */
+  heardAt: number;
   /** How many of the plan's notes its prompt holds. */
   notes: number;
   /** Its share of the daily cap, which no other attempt may spend. */
@@ -196,6 +198,8 @@ export interface PlanHead {
   readiness: 'absent' | 'created' | 'unsealed' | 'ready';
   /** The last good checkpoint. */
   head: number | null;
+  /** Whether a step has succeeded since then, with no checkpoint. A reset must not go back past it. */
+  aheadOfHead: boolean;
   strategy: number;
   planning: Planning;
   verification: Verification;

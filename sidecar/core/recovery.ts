@@ -71,6 +71,7 @@ function lostOwnWork(draft: Draft, attempt: Attempt, cause: string): Rest | null
     return dropsChore ? ownWorkFailed(draft, attempt, message) : stuck('recoveries-spent', message);
   }
   plan.recoveries = { ...plan.recoveries, chores: plan.recoveries.chores + 1, pending: true };
+  record(draft, 'info', 'recovering', `${cause} Belay finishes that work.`);
   return null;
 }
 

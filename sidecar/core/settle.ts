@@ -5,7 +5,7 @@ import type { Outcome, StepState } from '../protocol/states';
 import { advance } from './agenda';
 import { limitsOf } from './begin';
 import { capInForce } from './crew';
-import { type Draft, record, setStatus, setStepState } from './draft';
+import { type Draft, record, setStatus, setStepState, warn } from './draft';
 import { describeFailure, failed } from './failure';
 import { charge, running } from './ingest';
 import { carryOut, isLanding } from './intent';
@@ -79,20 +79,15 @@ export function settle(draft: Draft, ending: Ending): void {
   };
 
   if (attempt.agent && (run.owing || ending.unreadable !== null)) {
-    charge(draft, null, { at: world.now, tokens: NO_TOKENS, micro: 0, complete: false });
+    charge(draft, null, { at: run.heardAt, tokens: NO_TOKENS, micro: 0, complete: false });
     if (outcome === 'lost' && capInForce(plan.policy, world.machine)) plan.spend = { ...plan.spend, unknown: true };
   }
   plan.attempts = plan.attempts.with(-1, attempt);
   setStepState(draft, attempt.step, STEP_STATES[outcome]);
-  if (attempt.kind !== 'reader') {
-    const level = outcome === 'succeeded' ? 'debug' : outcome === 'cancelled' ? 'info' : 'warn';
-    record(
-      draft,
-      attempt.kind === 'step' && level === 'debug' ? 'info' : level,
-      `attempt-${outcome}`,
-      attempt.message ?? `Finished ${attempt.label}.`,
-    );
-  }
+  // Where the outcome matters to the user, what follows from it says so: a recovery, a fix, or the plan's new state.
+  const level = attempt.kind === 'step' && outcome === 'succeeded' ? 'info' : 'debug';
+  if (attempt.kind !== 'reader')
+    record(draft, level, `attempt-${outcome}`, attempt.message ?? `Finished ${attempt.label}.`);
 
   let rest: Rest | null;
   if (outcome === 'succeeded') rest = succeeded(draft, attempt, run);
@@ -107,6 +102,12 @@ export function settle(draft: Draft, ending: Ending): void {
     rest = { state: 'stuck', reason: 'processes-survive', message: survivorsMessage(ending.survivors) };
   }
   if (draft.deleted) return;
+  if (plan.landed && rest) {
+    // The commit is on the user's branch. Trouble with tidying up does not make that any less so.
+    warn(draft, rest.message);
+    plan.chores = [];
+    rest = null;
+  }
   if (plan.intent && carryOut(draft, plan.intent, rest)) return;
   if (rest) setStatus(draft, rest);
   else advance(draft);

@@ -113,6 +113,7 @@ function worked(draft: Draft, attempt: Attempt, run: Run, text: string): Rest | 
   } else {
     plan.verification = { stage: 'checks', fixes: plan.verification.fixes };
   }
+  if (!run.checkpoints) plan.aheadOfHead = true;
   const rest = run.checkpoints ? keep(draft, chore, run) : null;
   if (attempt.agent) placeLateNotes(draft);
   return rest;

@@ -148,6 +148,8 @@ export interface DiffView {
   from: string;
   to: string;
   files: FileChange[];
+  /** Set when the worktree could not be read, and the diff ends at the last checkpoint instead. */
+  warning: string | null;
 }
 
 /** A place in a plan's output. It stays valid across engine restarts. */

@@ -1,10 +1,12 @@
 import { headCommit, lineage } from '../../core/history';
 import { checkpointById, currentStep, liveSteps, type Plan } from '../../core/plan';
 import { listChanges, readFile, snapshotLive } from '../../git/diff';
-import { BelayError } from '../../protocol/errors';
+import type { GitContext } from '../../git/types';
+import { BelayError, messageOf } from '../../protocol/errors';
 import { oneLine } from '../../protocol/format';
 import type { Result } from '../../protocol/methods';
 import type { Params } from '../../protocol/params';
+import type { Engine } from '../engine';
 import { gitEnvironment } from '../plan-environment';
 import { workspaceOf } from '../supervisor';
 import type { Call } from './call';
@@ -43,14 +45,24 @@ function wholeRange(plan: Plan): Range {
   return { from, to: plan.landed || plan.readiness === 'unsealed' ? headCommit(plan) : null };
 }
 
+/** What stops a checkpoint also stops this, and that is just when a person wants to see what is safe. */
+async function current(engine: Engine, plan: Plan, git: GitContext): Promise<{ to: string; warning: string | null }> {
+  const workspace = workspaceOf(engine.home, plan, engine.plans.world.machine);
+  try {
+    return { to: await snapshotLive(git, workspace, headCommit(plan)), warning: null };
+  } catch (error) {
+    const warning = `This diff ends at the last checkpoint, since the worktree cannot be read: ${messageOf(error)}`;
+    return { to: headCommit(plan), warning };
+  }
+}
+
 export async function diff({ engine }: Call, { id, step }: Params<'belay/diff'>): Promise<Result<'belay/diff'>> {
   const plan = engine.plans.get(id);
   const git = { env: gitEnvironment(engine.home, plan.id) };
   const { from, to: fixed } = step === undefined ? wholeRange(plan) : stepRange(plan, step);
-  const to =
-    fixed ?? (await snapshotLive(git, workspaceOf(engine.home, plan, engine.plans.world.machine), headCommit(plan)));
+  const { to, warning } = fixed === null ? await current(engine, plan, git) : { to: fixed, warning: null };
   const { repo } = plan.origin;
-  return { repo, from, to, files: await listChanges(git, repo, from, to) };
+  return { repo, from, to, warning, files: await listChanges(git, repo, from, to) };
 }
 
 export async function file({ engine }: Call, { id, tree, path }: Params<'belay/file'>): Promise<Result<'belay/file'>> {

@@ -12,7 +12,8 @@ import type { Call } from './call';
 
 function reasonToKeep(call: Call, plan: Plan, { olderThanMs, force }: Params<'belay/prune'>): string | null {
   const { state } = plan.status;
-  if (state !== 'applied' && state !== 'cancelled' && state !== 'errored') return `it is ${state}`;
+  if (state !== 'applied' && state !== 'cancelled' && state !== 'errored')
+    return state === 'review' ? 'it waits for you' : `it is ${state}`;
   if (call.engine.plans.world.now - plan.since < olderThanMs) return 'it is recent';
   if (followers(call.engine.sql).some(({ after }) => after === plan.id)) return 'another plan follows it';
   return !force && hasUnappliedWork(plan) ? 'it has unapplied work (--force drops it)' : null;

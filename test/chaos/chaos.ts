@@ -1,0 +1,129 @@
+// Many plans at once, on real processes, while processes are killed and frozen and clients interfere at random.
+// The seed fixes the dice. It cannot fix the machine's timing, so a failure is not certain to come again.
+import assert from 'node:assert/strict';
+import fs from 'node:fs';
+import { setTimeout as delay } from 'node:timers/promises';
+import type { PlanSummary } from '../../sidecar/protocol/views';
+import { processesUnder, signal } from '../support/processes';
+import { Sandbox } from '../support/sandbox';
+import { until } from '../support/wait';
+import { checkMachine, checkPlan, witness } from './evidence';
+import { patientClient } from './patient-client';
+
+const LIVE_PLANS = 8;
+const PAUSE_MS = 250;
+
+/** The Park-Miller generator: a whole number below `limit` at each call. */
+function dice(seed: number) {
+  let state = ((seed * 7919) % 2147483646) + 1;
+  return (limit: number) => (state = (state * 48271) % 2147483647) % limit;
+}
+
+function victims(box: Sandbox) {
+  const found = { engine: [], worker: [], child: [] };
+  for (const pid of processesUnder(box.root)) {
+    let line: string;
+    try {
+      line = fs.readFileSync(`/proc/${pid}/cmdline`, 'utf8');
+    } catch {
+      continue; // It has just ended.
+    }
+    // Git that is killed inside the user's checkout leaves a lock that only a person may remove: see docs/git.md.
+    const role = /engine\.js/.test(line)
+      ? 'engine'
+      : /worker\.js/.test(line)
+        ? 'worker'
+        : /^(\/bin\/sh\0-c\0exec|sleep)/.test(line) && 'child';
+    if (role) found[role].push(pid);
+  }
+  return found;
+}
+
+export async function chaos(seed: number, faults: number) {
+  const roll = dice(seed);
+  const choose = <T>(items: T[]) => items[roll(items.length || 1)];
+  const box = new Sandbox();
+  box.settings({ maxParallel: 4, heartbeat: { stale: '1s', dead: '3s' }, stopGrace: '300ms' });
+  const request = patientClient(box);
+  const counts: Record<string, number> = {};
+  const count = (what: string) => (counts[what] = (counts[what] ?? 0) + 1);
+  const pending = new Set<Promise<unknown>>();
+  const errors = [];
+  const meanwhile = (work: Promise<unknown>) => {
+    const tracked = work.catch((error) => errors.push(error)).finally(() => pending.delete(tracked));
+    pending.add(tracked);
+  };
+  const act = ({ id, attempt }: PlanSummary, action) =>
+    request('belay/act', { id, action, env: box.env, seenAttempt: attempt }).then(
+      () => count(`client ${action.type}`),
+      (error) => assert.ok(['not-allowed', 'outdated'].includes(error.code), error),
+    );
+  const unfinished = async () => (await request('belay/list', {})).plans.filter(({ state }) => state !== 'applied');
+  const submit = () => {
+    const steps = ['a', 'b', 'c'].map((name) => witness(name, { repeatable: roll(3) > 0, work: `sleep 0.${roll(6)}` }));
+    const path = box.planFile({ steps, checks: ['true'], profile: choose(['manual', 'review', 'auto']) });
+    return request('belay/submit', { key: '', cwd: box.repo, env: box.env, source: { kind: 'file', path } });
+  };
+  /** What a person would do for a plan that waits. */
+  const help = (plan: PlanSummary, careful: boolean) => {
+    if (plan.actions.includes('apply') && plan.state === 'review') return act(plan, { type: 'apply' });
+    const type = plan.actions.includes('reset') && (careful || roll(2)) ? 'reset' : 'resume';
+    return plan.actions.includes(type) && !plan.stale ? act(plan, { type }) : Promise.resolve();
+  };
+
+  let clientBusy = false;
+  const client = async () => {
+    clientBusy = true;
+    const plans = await unfinished();
+    if (plans.length < LIVE_PLANS) await submit();
+    const victim = roll(4) === 0 && choose(plans);
+    if (victim) meanwhile(act(victim, choose([{ type: 'cancel' }, { type: 'reset', force: true }])));
+    for (const plan of plans) if (roll(2)) meanwhile(help(plan, false));
+    clientBusy = false;
+  };
+
+  try {
+    for (let done = 0; done < faults && errors.length === 0; await delay(roll(2 * PAUSE_MS))) {
+      if (!clientBusy) meanwhile(client());
+      const role = choose(['engine', 'worker', 'worker', 'worker', 'child', 'child']);
+      const pid = choose(victims(box)[role]);
+      const freezes = roll(3) === 0;
+      if (pid === undefined || !signal(pid, freezes ? 'SIGSTOP' : 'SIGKILL')) continue;
+      // Some workers stay frozen for longer than the engine's patience.
+      if (freezes)
+        meanwhile(
+          delay(roll(role === 'worker' ? 5000 : 1000)).then(
+            () => processesUnder(box.root).includes(pid) && signal(pid, 'SIGCONT'),
+          ),
+        );
+      count(`${role} ${freezes ? 'frozen' : 'killed'}`);
+      done++;
+    }
+    while (pending.size > 0) await Promise.all(pending);
+    assert.deepEqual(errors, []);
+
+    // First with no help, to see that nothing stays processing. Then with help, to see that nothing is beyond it.
+    const all = async () =>
+      Promise.all((await request('belay/list', {})).plans.map(({ id }) => request('belay/get', { id })));
+    await until(
+      'every plan to rest',
+      async () => (await unfinished()).every(({ state }) => !['queued', 'processing'].includes(state)),
+      120_000,
+    );
+    for (const plan of await all()) checkPlan(box, plan);
+    await until(
+      'every plan to be applied',
+      async () => (await Promise.all((await unfinished()).map((plan) => help(plan, true)))).length === 0,
+      120_000,
+    );
+    const plans = await all();
+    for (const plan of plans) checkPlan(box, plan);
+    await checkMachine(box, plans);
+    return { plans: plans.length, attempts: plans.reduce((sum, plan) => sum + plan.attempts.length, 0), ...counts };
+  } catch (error) {
+    const log = box.read('engine.log', box.home).split('\n').slice(-60).join('\n');
+    throw new Error(`Seed ${seed}: ${error.message}\n${log}`, { cause: error });
+  } finally {
+    await box.close();
+  }
+}

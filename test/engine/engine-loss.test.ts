@@ -1,0 +1,187 @@
+import assert from 'node:assert/strict';
+import { spawn } from 'node:child_process';
+import fs from 'node:fs';
+import path from 'node:path';
+import { identify } from '../../sidecar/system/processes';
+import { isAlive, processesUnder, signal } from '../support/processes';
+import { DIST, gate, ROOT, sandboxed } from '../support/sandbox';
+import { assertAt, counted, enginePid, gated, inside, killAndWait, outcomes } from '../support/steps';
+import { editDatabase } from '../support/storage';
+import { until } from '../support/wait';
+
+/** A copy of the built product, as an installation that says it was built at another time. */
+function install(folder: string, laterByMs: number) {
+  fs.cpSync(path.join(ROOT, 'dist'), path.join(folder, 'dist'), { recursive: true });
+  for (const name of ['prebuilds', 'node_modules']) fs.symlinkSync(path.join(ROOT, name), path.join(folder, name));
+  for (const name of ['belay.js', 'engine.js']) {
+    const file = path.join(folder, 'dist', name);
+    const text = fs.readFileSync(file, 'utf8');
+    const stamped = text.replace(/builtAt:([\de]{6,})/, (_, at) => `builtAt:${Number(at) + laterByMs}`);
+    assert.notEqual(stamped, text);
+    fs.writeFileSync(file, stamped);
+  }
+  return path.join(folder, 'dist');
+}
+
+describe('when the engine goes', () => {
+  it(
+    'the step runs on, once, and the plan finishes with no client open',
+    sandboxed(async (box) => {
+      const first = { name: 'a', run: `echo before; ${gated('a').run}; echo after` };
+      const { id } = await box.submit({ steps: [first, counted('b')] });
+      const { worker, command } = await inside(box, id, 'a');
+      await killAndWait(await enginePid(box));
+      assert.ok(isAlive(worker) && isAlive(command));
+
+      box.open('a.go');
+      await box.evidence('b');
+      const plan = await box.rest(id);
+      assertAt(plan, 'review', 'ready-to-apply');
+      assert.deepEqual(outcomes(plan), [['succeeded'], ['succeeded']]);
+      assert.equal(box.lines('a').length, 1);
+      assert.match((await box.belay('logs', id)).stdout, /before\nafter\n/);
+    }),
+  );
+
+  it(
+    'a step that ends while it is stopped keeps its result, and nothing undoes the stop but the next command',
+    sandboxed(async (box) => {
+      const { id } = await box.submit({ steps: [gated('a'), counted('b')] });
+      const { worker } = await inside(box, id, 'a');
+      await box.belay('engine', 'stop');
+      box.open('a.go');
+      await until('the worker to finish', () => !isAlive(worker));
+      assert.deepEqual(processesUnder(box.root), []);
+      assert.deepEqual(box.lines('b'), []);
+
+      assert.deepEqual(outcomes(await box.rest(id)), [['succeeded'], ['succeeded']]);
+    }),
+  );
+
+  it(
+    'a following `run` reconnects however often that happens, and shows each line once',
+    sandboxed(async (box) => {
+      const run = [1, 2, 3].map((n) => `echo line-${n}; ${gate(`g${n}`)}`).join('; ');
+      const following = box.start(['run', box.planFile({ steps: [{ name: 'a', run }] })]);
+      for (const n of [1, 2, 3]) {
+        await until(`line ${n}`, () => following.seen.stdout.includes(`line-${n}\n`));
+        await killAndWait(await until('an engine', () => enginePid(box)));
+        box.open(`g${n}`);
+      }
+      const { code, stdout } = await following.done;
+      assert.equal(code, 0);
+      assert.deepEqual(stdout.match(/^line-\d$/gm), ['line-1', 'line-2', 'line-3']);
+    }),
+  );
+
+  it(
+    'a cancel that was stored is finished by the next engine',
+    sandboxed(async (box) => {
+      box.settings({ stopGrace: '1s' });
+      const { id } = await box.submit({ steps: [gated('a')] });
+      const { worker, command } = await inside(box, id, 'a');
+      const engine = await enginePid(box);
+      signal(worker, 'SIGSTOP');
+      const cancelling = box.start(['cancel', id, '--json']);
+      await until('the cancel to be stored', async () => (await box.events(id)).some(({ type }) => type === 'cancel'));
+      await killAndWait(engine);
+
+      assertAt(JSON.parse((await cancelling.done).stdout), 'cancelled', 'by-user');
+      assert.ok(!isAlive(worker) && !isAlive(command));
+    }),
+  );
+
+  it(
+    'a newer client replaces it, an older one is served, and removing the installed files costs the plan nothing',
+    sandboxed(async (box) => {
+      const older = install(path.join(box.root, 'old'), -1000);
+      const newer = install(path.join(box.root, 'new'), 1e9);
+      box.dist = older;
+      const { id } = await box.submit({ steps: [gated('a'), gated('b'), counted('c')] });
+      await inside(box, id, 'a');
+      const first = await enginePid(box);
+
+      box.dist = newer;
+      assert.equal((await box.json('status', id)).state, 'processing');
+      const second = await enginePid(box);
+      assert.ok(second !== first && !isAlive(first));
+      box.dist = older;
+      await box.json('status', id);
+      assert.equal(await enginePid(box), second);
+
+      for (const dist of [older, newer]) fs.rmSync(path.dirname(dist), { recursive: true });
+      box.open('a.go');
+      await box.evidence('b');
+      await killAndWait(second);
+      box.open('b.go');
+      await box.evidence('c');
+      box.dist = DIST;
+      assert.deepEqual(outcomes(await box.rest(id)), [['succeeded'], ['succeeded'], ['succeeded']]);
+    }),
+  );
+
+  it(
+    'it was idle, or its home was removed',
+    sandboxed(async (box) => {
+      box.settings({ idleExit: '1s' });
+      const client = await box.client();
+      const { pid } = await client.request('belay/engine/info', {});
+      client.close();
+      await until('the idle engine to exit', () => !isAlive(pid));
+
+      box.settings({});
+      const homeless = await (await box.client()).request('belay/engine/info', {});
+      fs.rmSync(path.join(box.home, 'engine.lock'));
+      await until('the engine without a lock to exit', () => !isAlive(homeless.pid));
+    }),
+  );
+});
+
+describe('after everything was killed, as in a reboot', () => {
+  it(
+    'each plan recovers, is stuck with a reason, or is queued again',
+    sandboxed(async (box) => {
+      box.settings({ maxParallel: 3 });
+      const once = await box.submit({ steps: [counted('first'), gated('once')] });
+      const again = await box.submit({ steps: [gated('again', { repeatable: true })] });
+      const manual = await box.submit({ steps: [gated('manual', { repeatable: true })], profile: 'manual' });
+      await Promise.all(['once', 'again', 'manual'].map((name) => box.evidence(name)));
+      const queued = await box.submit({ steps: [counted('queued')] });
+      assertAt(queued, 'queued', 'parallel-limit');
+      await box.killEverything();
+
+      box.open('again.go');
+      assertAt(await box.rest(once.id), 'stuck', 'worker-lost');
+      assertAt(await box.rest(manual.id), 'stuck', 'worker-lost');
+      assert.deepEqual(outcomes(await box.rest(again.id)), [['lost', 'succeeded']]);
+      assertAt(await box.rest(queued.id), 'review', 'ready-to-apply');
+      assert.deepEqual(
+        ['first', 'once', 'again', 'manual', 'queued'].map((name) => box.lines(name).length),
+        [1, 1, 2, 1, 1],
+      );
+    }),
+  );
+
+  for (const [what, change] of [
+    ['was reused', (saved) => ({ ...saved, started: saved.started - 1 })],
+    ['is from an earlier boot', (saved) => ({ ...saved, boot: 'earlier' })],
+  ] as const) {
+    it(
+      `a saved pid that ${what} is never signalled`,
+      sandboxed(async (box) => {
+        const { id } = await box.submit({ steps: [gated('a')] });
+        await inside(box, id, 'a');
+        await box.killEverything();
+        const stranger = identify(spawn('sleep', ['600'], { env: box.env, detached: true, stdio: 'ignore' }).pid);
+        editDatabase(box, (db) => {
+          const head = JSON.parse(db.prepare('SELECT head FROM plans').pluck().get());
+          head.status.run.leaders = head.status.run.leaders.map(() => change(stranger));
+          db.prepare('UPDATE plans SET head = ?').run(JSON.stringify(head));
+        });
+
+        assertAt(await box.rest(id), 'stuck', 'worker-lost');
+        assert.ok(isAlive(stranger.pid));
+      }),
+    );
+  }
+});

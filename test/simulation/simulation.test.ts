@@ -1,0 +1,70 @@
+import assert from 'node:assert/strict';
+import fs from 'node:fs';
+import { createRequire } from 'node:module';
+import path from 'node:path';
+import { build } from 'esbuild';
+import { DIST, ROOT } from '../support/sandbox';
+import { simulate } from './simulate';
+
+const seed = Number(process.env.SEED ?? 1);
+const numRuns = Number(process.env.RUNS ?? 400);
+
+/** The simulation, bundled with one passage of the product replaced. */
+async function withBug(file: string, right: string, wrong: string): Promise<typeof simulate> {
+  const target = path.join(ROOT, 'sidecar', file);
+  const source = fs.readFileSync(target, 'utf8');
+  assert.ok(source.includes(right), `${file} no longer holds the passage that this bug replaces`);
+  const onLoad = ({ path: loading }) =>
+    loading === target ? { contents: source.replace(right, wrong), loader: 'ts' } : null;
+  const { outputFiles } = await build({
+    entryPoints: [path.join(__dirname, 'simulate.ts')],
+    ...{ bundle: true, write: false, platform: 'node', packages: 'external' },
+    plugins: [{ name: 'bug', setup: (bundler) => bundler.onLoad({ filter: /\.ts$/ }, onLoad) }],
+  });
+  const module = { exports: { simulate } };
+  new Function('module', 'require', outputFiles[0].text)(module, createRequire(__filename));
+  return module.exports.simulate;
+}
+
+describe('the simulation', function () {
+  this.timeout(Math.max(120_000, numRuns * 300));
+
+  it('finds every promise kept, and every plan at rest once the faults stop', () => simulate(DIST, { seed, numRuns }));
+
+  const BUGS = [
+    [
+      'an exit after the signal counts',
+      'core/ingest.ts',
+      'run.stopping === null ||',
+      'true ||',
+      /a stopped attempt succeeded/,
+    ],
+    ['recoveries are not counted', 'core/recovery.ts', 'work: used + 1', 'work: used', /too many recoveries/],
+    ['any command is repeated', 'core/recovery.ts', '|| spec.repeatable', '|| true', /not repeatable/],
+    [
+      'an owed checkpoint is forgotten',
+      'core/success.ts',
+      '[chore, ...draft.plan.chores]',
+      'draft.plan.chores',
+      /finished work|no checkpoint|lack a checkpoint/,
+    ],
+    ['a cancel overrides a landed apply', 'core/intent.ts', 'if (isLanding(plan)) {', 'if (false) {', /applied/],
+    [
+      'the journal is read twice',
+      'core/ingest.ts',
+      '{ journalOffset, heardAt',
+      '{ heardAt',
+      /counted once|the chore that ran/,
+    ],
+    ['a write is not guarded', 'store/plans.ts', 'changed !== 1', 'false', /Missing expected exception|BelayError/],
+  ] as const;
+  for (const [bug, file, right, wrong, broken] of BUGS) {
+    it(`catches a planted bug: ${bug}`, async () => {
+      const faulty = await withBug(file, right, wrong);
+      assert.throws(
+        () => faulty(DIST, { seed: 1, numRuns: 5000, endOnFailure: true }),
+        (error: Error) => broken.test(error.cause.message) || assert.fail(error.cause),
+      );
+    });
+  }
+});
