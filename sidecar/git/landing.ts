@@ -6,7 +6,7 @@ import { setTimeout as delay } from 'node:timers/promises';
 import { codeOf } from '../protocol/errors';
 import { readText, writeAtomically } from '../system/files';
 import { checkoutOf, currentBranch, operationInProgress, uncommitted } from './checkout';
-import { fileAt, foldersAbove, joinRecords, nonFolderAbove, showNames, statAt, type Name } from './names';
+import { fileAt, foldersAbove, joinRecords, nonFolderAbove, showNames, statAt, textOf, type Name } from './names';
 import { inCheckout, inRepository, remove, stateFile, statOf } from './places';
 import { causeOf, git, gitText, isAncestor, resolve, withConfig, withEnv, type Ran } from './run';
 import { unmergedNames } from './scratch';
@@ -14,6 +14,7 @@ import {
   isAbsent,
   isSubmodule,
   matching,
+  objectOf,
   obstructed,
   rawDiff,
   setEntries,
@@ -129,6 +130,15 @@ async function hasLanded(ctx: GitContext, ws: Workspace, landing: Landing): Prom
   return isAncestor(ctx, place, landing.to, tip);
 }
 
+/** Whether a file holds only the beginning of what git was writing to it, as after a full disk or a power cut. */
+async function isCutShort(ctx: GitContext, top: string, { name, after }: TreeChange): Promise<boolean> {
+  if (isAbsent(after) || !statAt(top, name)?.isFile()) return false;
+  const found = fs.readFileSync(fileAt(top, name));
+  const args = ['cat-file', '--filters', `--path=${textOf(name)}`, objectOf(after)];
+  const { stdout } = await git(ctx, inCheckout(top), args, { allow: 'any' });
+  return stdout.subarray(0, found.length).equals(found);
+}
+
 function removeWithEmptyFolders(top: string, name: Name): void {
   fs.unlinkSync(fileAt(top, name));
   for (const folder of foldersAbove(name).reverse()) {
@@ -139,7 +149,7 @@ function removeWithEmptyFolders(top: string, name: Name): void {
 
 /**
  * Undoes what a landing wrote before it failed or was cut off. Those paths were clean when it began. A file is taken
- * back only while it is missing, empty or exactly the plan's, so nothing that the user has written since can be lost.
+ * back only while it is missing or holds nothing but the plan's bytes, so no later edit of the user's can be lost.
  */
 export async function takeBackHalfLanding(ctx: GitContext, ws: Workspace): Promise<void> {
   const note = readText(stateFile(ws, 'landing'));
@@ -162,10 +172,10 @@ export async function takeBackHalfLanding(ctx: GitContext, ws: Workspace): Promi
       place,
       changes.filter(({ name }) => staged.has(name)).map(({ name, before }) => [name, before]),
     );
-    for (const { name } of files) {
-      const found = nonFolderAbove(top, name) === undefined ? statAt(top, name) : null;
-      const ours = written.has(name) || (found?.isFile() && found.size === 0);
-      if (found !== null && ours && !old.has(name)) removeWithEmptyFolders(top, name);
+    for (const change of files) {
+      const { name } = change;
+      if (old.has(name) || nonFolderAbove(top, name) !== undefined) continue;
+      if (written.has(name) || (await isCutShort(ctx, top, change))) removeWithEmptyFolders(top, name);
     }
     const missing = files
       .filter(({ name, before }) => !isAbsent(before) && !statAt(top, name) && !nonFolderAbove(top, name))

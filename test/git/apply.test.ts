@@ -338,7 +338,7 @@ describe('an apply', () => {
       await cutOff('true');
       assert.equal(await judge(), null);
 
-      await cutOff('echo new > a; rm b; touch c .git/index.lock');
+      await cutOff('printf ne > a; rm b; touch c .git/index.lock');
       blockedBy(await judge(), /cut off .*locked by .*index\.lock/);
       fs.rmSync(path.join(box.repo, '.git/index.lock'));
       blockedBy(await judge(), /may have written a, b, c/);

@@ -159,6 +159,8 @@ describe('a restore', () => {
 
       fs.renameSync(box.repo, `${box.repo}-moved`);
       await assert.rejects(plan.rollback(good.commit), /has been moved or deleted/);
+      fs.renameSync(`${box.repo}-moved`, box.repo);
+      assert.equal((await plan.rollback(good.commit)).recreated, false);
     }),
   );
 });

@@ -128,10 +128,10 @@ describe("a plan's worktree", () => {
       const refs = box.git(['for-each-ref', '--format=%(refname:lstrip=2)', 'refs/belay']);
       assert.equal(refs, `${plan.ws.planId}/checkpoints/1\n${plan.ws.planId}/start`);
       assert.deepEqual(checkoutState(box), before);
-      fs.rmSync(box.repo, { recursive: true });
+      fs.rmSync(plan.ws.origin.gitDir, { recursive: true });
       await removeWorktree(plan.ctx, plan.ws);
       await removeRefs(plan.ctx, plan.ws);
-      assert.equal(fs.existsSync(box.repo), false);
+      assert.equal(fs.existsSync(plan.ws.origin.gitDir), false);
     }),
   );
 
