@@ -24,7 +24,6 @@ export class Meter {
   constructor(
     private readonly price: Price | null,
     private readonly journal: (entry: JournalEntry) => void,
-    private readonly clock = now,
   ) {}
 
   take(event: Extract<AgentEvent, { type: 'usage' | 'cost' | 'unreported' }>): void {
@@ -37,7 +36,7 @@ export class Meter {
   }
 
   private takeTokens(model: string | null, tokens: Tokens): void {
-    const at = this.clock();
+    const at = now();
     const weight = costOf(tokens, WEIGHTS);
     if (weight > 0) this.days.set(localDay(at), { at, weight: weight + (this.days.get(localDay(at))?.weight ?? 0) });
     this.unpriced ||= this.price === null && weight > 0;
@@ -48,7 +47,7 @@ export class Meter {
   private takeCost(model: string | null, micro: number): void {
     this.unpriced = false;
     this.stated += micro;
-    const days = this.days.size > 0 ? [...this.days.values()] : [{ at: this.clock(), weight: 1 }];
+    const days = this.days.size > 0 ? [...this.days.values()] : [{ at: now(), weight: 1 }];
     let weightLeft = days.reduce((sum, { weight }) => sum + weight, 0);
     for (const { at, weight } of days) {
       const part = Math.round((this.stated - this.charged) * (weight / weightLeft));
@@ -57,7 +56,7 @@ export class Meter {
     }
   }
 
-  private charge(usage: Omit<Extract<JournalEntry, { type: 'usage' }>, 'type'> & { spentAt?: number }): void {
+  private charge(usage: Omit<Extract<JournalEntry, { type: 'usage' }>, 'type'>): void {
     this.charged += usage.micro;
     this.journal({ type: 'usage', ...usage });
   }

@@ -1,0 +1,211 @@
+import assert from 'node:assert/strict';
+import '../support/constants';
+import { toMachineSettings, toPlanSettings } from '../../sidecar/config/settings';
+import { accept } from '../../sidecar/core/accept';
+import { admit, blindGate, type Conditions, heldStatus } from '../../sidecar/core/admission';
+import { beginAttempt } from '../../sidecar/core/begin';
+import { overDailyCap } from '../../sidecar/core/budget';
+import { clockTime, localDay } from '../../sidecar/core/calendar';
+import { resolvePolicy } from '../../sidecar/core/crew';
+import { draftOf, type World } from '../../sidecar/core/draft';
+import { type Hold, holdOn, liftHold, placeHold, probeNow } from '../../sidecar/core/holds';
+import { costOf, NO_TOKENS, toMicro } from '../../sidecar/core/money';
+import { outlook } from '../../sidecar/core/outlook';
+import { type Plan, reasonOf } from '../../sidecar/core/plan';
+import { Meter } from '../../sidecar/worker/meter';
+
+const NOON = Date.parse('2027-06-01T12:00:00Z');
+const PRICE = { input: 3, output: 15, cacheRead: 0.3, cacheWrite: 3.75 };
+const CALM: Conditions = { running: [], loadPerCore: 0, freeMemoryBytes: 2 ** 40, spentToday: 0, dependency: null };
+
+function worldOf(machine: object = {}, holds: Hold[] = [], now = NOON): World {
+  return { now, machine: toMachineSettings(machine), holds: new Map(holds.map((hold) => [hold.agent, hold])) };
+}
+
+/** A goal whose worktree is ready, so that an agent is next. */
+function planOf(world: World, settings: object = {}, id = 'plan'): Plan {
+  const { plan } = accept(
+    {
+      id,
+      spec: { title: id, goal: 'Work.', steps: [], done: null, argEnv: {} },
+      policy: resolvePolicy(toPlanSettings([settings]), world.machine, new Set(['claude'])),
+      origin: { repo: '/repo', gitDir: '/repo/.git', subdir: '', commit: 'base', branch: 'main' },
+      worktree: '/worktree',
+      after: null,
+      start: 'base',
+    },
+    world,
+  );
+  const first = { id: 1, commit: 'base', label: '', at: 0, parent: null, step: null, strategy: 0, approved: false };
+  return { ...plan, readiness: 'ready', head: 1, checkpoints: [{ ...first, role: 'progress' }] };
+}
+
+/** Gives a plan its turn, and starts its attempt if it is admitted. */
+function turn(world: World, plan: Plan, conditions: Partial<Conditions> = {}) {
+  const draft = draftOf(plan, world);
+  const admitted = admit(draft, { ...CALM, ...conditions });
+  if (admitted) beginAttempt(draft, admitted, { token: plan.id, process: { pid: 1, boot: '', started: 0 } });
+  const { status } = draft.plan;
+  return {
+    ...admitted,
+    plan: draft.plan,
+    reason: reasonOf(draft.plan),
+    message: 'message' in status && status.message,
+  };
+}
+
+function limit(agent: string, minutes: number): Hold {
+  const until = NOON + minutes * 60_000;
+  return { agent, kind: 'rate-limit', since: NOON - 1, until, stated: true, strikes: 1, reporter: 'x', invited: [] };
+}
+
+function inZone(zone: string, body: () => void) {
+  const before = process.env.TZ;
+  process.env.TZ = zone;
+  try {
+    body();
+  } finally {
+    if (before === undefined) delete process.env.TZ;
+    else process.env.TZ = before;
+  }
+}
+
+describe('the rules of the queue', () => {
+  it('give the load in figures that show it above the limit', () => {
+    const world = worldOf({ maxLoad: 1.5 });
+    const said = (loadPerCore: number) => turn(world, planOf(world), { loadPerCore }).message;
+    assert.equal(said(3.1), 'Held, machine busy: load 3.1 per core, limit 1.5 (maxLoad).');
+    assert.match(String(said(1.52)), /load 1\.52 per core/);
+    assert.equal(said(1.5), false);
+  });
+
+  it('hold nothing for a gate that cannot be measured, and say so', () => {
+    const world = worldOf({ maxLoad: 0.01, minFreeMemory: '999TB' });
+    assert.equal(turn(world, planOf(world), { loadPerCore: null, freeMemoryBytes: null }).work.kind, 'planner');
+    assert.match(blindGate(world.machine, { ...CALM, loadPerCore: null }), /maxLoad holds nothing/);
+    assert.match(blindGate(world.machine, { ...CALM, freeMemoryBytes: null }), /minFreeMemory holds nothing/);
+    assert.equal(blindGate(worldOf().machine, { loadPerCore: null, freeMemoryBytes: null }), null);
+  });
+
+  it('say at submission where a plan will stop', () => {
+    const said = (settings: object) => outlook(planOf(worldOf(), settings)).join('\n');
+    assert.match(said({}), /^It will stop for your approval once it has a strategy/);
+    assert.match(said({ profile: 'trusted' }), /only if its strategy holds a command\.$/);
+    assert.match(said({ profile: 'auto' }), /no checks, so it will wait for you to apply it/);
+  });
+
+  it('move a seat past a held agent only as its attempt starts, and name the limit that ends first', () => {
+    const world = worldOf({ maxParallel: 1 }, [limit('claude', 60)]);
+    const plan = planOf(world, { crew: { planner: ['claude/a', 'claude/b', 'codex'] } });
+    const waiting = turn(world, plan, { running: [plan] });
+    assert.deepEqual([waiting.reason, waiting.plan.seats], ['parallel-limit', {}]);
+    assert.equal(turn(world, plan).plan.attempts[0].agent.name, 'codex');
+    assert.match(String(turn(worldOf({}, [limit('claude', 60), limit('codex', 5)]), plan).message), /^codex has/);
+  });
+
+  it('keep the reader for a plan that has to wait anyway, and pass over one that alone is held', () => {
+    const plan = planOf(worldOf(), { crew: { reader: ['claude/small'], planner: ['codex'] } });
+    const capped = turn(worldOf({ dailyCap: 1 }), plan, { spentToday: 1e6 });
+    const limited = turn(worldOf({}, [limit('claude', 5), limit('codex', 5)]), plan);
+    assert.deepEqual([capped.reason, capped.plan.planning.stage], ['daily-cap', 'read']);
+    assert.deepEqual([limited.reason, limited.plan.planning.stage], ['rate-limit', 'read']);
+    assert.equal(turn(worldOf({}, [limit('claude', 5)]), plan).work.kind, 'planner');
+  });
+
+  it('back off from a limit with no stated time, counting only probes, until the agent answers', () => {
+    let world = worldOf();
+    const draft = (id = 'plan') => draftOf(planOf(world, {}, id), world);
+    const waits = [];
+    let hold: Hold;
+    for (let probe = 0; probe < 9; probe++) {
+      hold = placeHold(draft(), 'claude', 'rate-limit', null);
+      waits.push((hold.until - world.now) / 1000);
+      world = worldOf({}, [hold], world.now + 1);
+      assert.equal(placeHold(draft('already running'), 'claude', 'rate-limit', null), hold);
+      assert.match(heldStatus(draft(), hold).message, /usage limit\. Belay tries again at \d\d:\d\d/);
+      world = worldOf({}, [hold], hold.until);
+    }
+    assert.deepEqual(waits, [15, 30, 60, 120, 240, 480, 960, 1800, 1800]);
+
+    const probe = turn(world, planOf(world));
+    assert.equal(turn(world, planOf(world), { running: [probe.plan] }).reason, 'rate-limit');
+    const answered = draft();
+    liftHold(answered, 'claude', hold.since - 1);
+    assert.equal(holdOn(answered, 'claude'), hold);
+    liftHold(answered, 'claude', world.now);
+    assert.equal(holdOn(answered, 'claude'), null);
+  });
+
+  it('let the plan that a person has just brought try a held agent, not an older one with an older key', () => {
+    const held = worldOf({}, [{ ...limit('claude', 5), kind: 'auth' }]);
+    const fresh = draftOf(planOf(held, {}, 'fresh'), held);
+    probeNow(fresh, ['auth']);
+    const world = worldOf({}, [fresh.holds.get('claude')]);
+    assert.equal(turn(world, planOf(world, {}, 'old')).reason, 'agent-login');
+    assert.equal(turn(world, fresh.plan).work.kind, 'planner');
+    const again = worldOf({}, [placeHold(draftOf(fresh.plan, world), 'claude', 'auth', null)]);
+    assert.equal(turn(again, fresh.plan).reason, 'agent-login');
+  });
+
+  it('never hand out more of the daily cap than is left, and take shares back when it is lowered', () => {
+    const world = worldOf({ dailyCap: 10, maxParallel: 2, prices: { codex: PRICE } });
+    const first = turn(world, planOf(world), { spentToday: 2e6 });
+    const second = turn(world, planOf(world), { spentToday: 2e6, running: [first.plan] });
+    assert.deepEqual([first.budget, first.reserved, second.budget], [4e6, 4e6, 4e6]);
+    const spending = { spentToday: 2e6, running: [first.plan, second.plan] };
+    assert.equal(turn(world, planOf(world), spending).reason, 'parallel-limit');
+    assert.match(String(turn(worldOf({ dailyCap: 10 }), planOf(world), spending).message), /set aside/);
+    assert.deepEqual(overDailyCap(world, spending), []);
+    assert.deepEqual(overDailyCap(worldOf({ dailyCap: 9 }), spending), spending.running);
+
+    const watched = turn(world, planOf(world, { crew: { planner: ['codex'] }, planCap: 3 }));
+    assert.deepEqual([watched.budget, watched.reserved], [3e6, 0]);
+    assert.deepEqual(overDailyCap(world, { spentToday: 10e6 - 1, running: [watched.plan] }), []);
+    assert.deepEqual(overDailyCap(world, { spentToday: 10e6, running: [watched.plan] }), [watched.plan]);
+  });
+
+  it('double the share of an agent each time that it runs out, and start afresh the next day', () => {
+    const world = worldOf({ dailyCap: 8 });
+    let plan = planOf(world);
+    const shares = [1, 2, 3, 4].map(() => {
+      const started = turn(world, plan);
+      plan = { ...plan, attempts: started.plan.attempts.map((attempt) => ({ ...attempt, outcome: 'cancelled' })) };
+      return started.budget;
+    });
+    assert.deepEqual(shares, [2e6, 4e6, 8e6, 8e6]);
+    assert.equal(turn({ ...world, now: NOON + 24 * 3600_000 }, plan).budget, 2e6);
+  });
+
+  it('count local days across daylight saving, also where it skips midnight', () => {
+    inZone('America/New_York', () => {
+      const afterShortDay = Date.parse('2027-03-15T00:30:00-04:00');
+      assert.deepEqual([localDay(afterShortDay), localDay(afterShortDay, -1)], ['2027-03-15', '2027-03-14']);
+      assert.equal(localDay(Date.parse('2027-11-07T23:30:00-05:00'), -1), '2027-11-06');
+      const night = Date.parse('2027-03-14T01:10:00-05:00');
+      assert.equal(clockTime(night + 3600_000, night), '03:10');
+      assert.equal(clockTime(night + 48 * 3600_000, night), '2027-03-16 02:10');
+    });
+    inZone('America/Santiago', () => {
+      const change = Date.parse('2024-09-08T04:00:00Z');
+      assert.deepEqual([localDay(change - 1), localDay(change)], ['2024-09-07', '2024-09-08']);
+    });
+  });
+
+  it("meter in whole millionths, top a price up to the agent's own figure, and take nothing back", () => {
+    const tokens = { input: 1001, output: 33, cacheRead: 7, cacheWrite: 1 };
+    assert.equal(costOf(tokens, PRICE), 3504);
+    assert.equal(toMicro(0.1) + toMicro(0.2), toMicro(0.3));
+    assert.ok(Number.isSafeInteger(costOf({ ...NO_TOKENS, output: Number.MAX_SAFE_INTEGER }, PRICE)));
+    const charged = (price: typeof PRICE | null, usd: number | null) => {
+      const entries = [];
+      const meter = new Meter(price, (entry) => entries.push(entry));
+      meter.take({ type: 'usage', model: null, tokens });
+      if (usd !== null) meter.take({ type: 'cost', model: null, usd });
+      return entries.map((entry) => entry.micro ?? entry.open);
+    };
+    assert.deepEqual(charged(PRICE, 0.004), [3504, 496]);
+    assert.deepEqual(charged(PRICE, 0.001), [3504]);
+    assert.deepEqual(charged(null, 0.004), [0, true, 4000, false]);
+    assert.deepEqual(charged(null, null), [0, true]);
+  });
+});
