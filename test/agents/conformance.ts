@@ -146,7 +146,10 @@ export function conformance(agent: AgentName, startMs: number) {
         await box.json('cancel', id);
         const ready = await act(box, 'resume', id);
         assertAt(ready, 'review', 'ready-to-apply');
-        assert.equal(ready.steps[2].attempts.length, 2);
+        assert.deepEqual(
+          ready.steps.map((step) => step.attempts.length),
+          [3, 1, 2],
+        );
         const cold = model.turns.at(-1);
         assert.equal(cold.history, false);
         assert.match(cold.prompt, /Two things[^]*first \(agent, done\)[^]*Please do second/);

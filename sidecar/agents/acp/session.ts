@@ -58,12 +58,13 @@ export function converse(request: AgentRequest, streams: AgentStreams, report: R
     }
     const session = await openSession(agent, agentCapabilities, request);
     const { sessionId } = session;
-    report.conversation(sessionId);
+    const isGemini = agentInfo?.name === 'gemini-cli';
+    if (!isGemini || request.conversation !== null) report.conversation(sessionId);
     await setMode(agent, session, request.access.mode === 'read-only');
     const model = await setModel(agent, session, request.model);
     if (cancelled) return;
 
-    const gemini = agentInfo?.name === 'gemini-cli' ? new Gemini(request.env, sessionId, report) : null;
+    const gemini = isGemini ? new Gemini(request.env, sessionId, report) : null;
     turn = new Turn(sessionId, model, request, gemini, report);
     const answer = await agent.request('session/prompt', {
       sessionId,

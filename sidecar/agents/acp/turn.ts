@@ -96,9 +96,15 @@ export class Turn {
     this.reportCost();
   }
 
+  private markActive(): void {
+    // Gemini discards a new session whose first call fails, so until the model answers there is nothing to resume.
+    if (!this.active && this.gemini && this.request.conversation === null) this.report.conversation(this.sessionId);
+    this.active = true;
+  }
+
   private onMessage(text: string, startOver: boolean): void {
     if (this.gemini && text.startsWith('[MODE_UPDATE] ')) return;
-    this.active = true;
+    this.markActive();
     this.lastMessage = (startOver ? '' : this.lastMessage) + text;
     if (this.lastMessage.length > 2 * MAX_MESSAGE_CHARS) this.lastMessage = this.lastMessage.slice(-MAX_MESSAGE_CHARS);
     this.report.text(text);
@@ -115,7 +121,7 @@ export class Turn {
   private onTool(update: Json): void {
     const id = textOf(update.toolCallId);
     const call = this.remember(update);
-    this.active = true;
+    this.markActive();
     if (this.report.titleOf(id) === undefined) this.lastMessage = '';
     this.readLiveUsage();
     if (update.sessionUpdate === 'tool_call' || call.title) this.report.toolStart(id, titleOf(call));
