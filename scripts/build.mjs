@@ -19,7 +19,9 @@ const common = {
   mainFields: ['module', 'main'],
   logLevel: 'warning',
   minify: !test,
-  sourcemap: test,
+  sourcemap: test && 'external',
+  // Code that one bundle left out would count as covered in it.
+  treeShaking: !test,
   define: {
     BELAY_VERSION: JSON.stringify(version),
     BELAY_BUILT_AT: String(Date.now()),

@@ -55,7 +55,7 @@ function recordSchema(): z.ZodType<JournalRecord> {
     entry('conversation', { id: text }),
     entry('answered', {}),
     entry('message', { text }),
-    entry('usage', { model: text.nullable(), tokens, micro: z.int().min(0), spentAt: time.optional() }),
+    entry('usage', { model: text.nullable(), tokens, micro: z.int().min(0), spentAt: count.optional() }),
     entry('owing', { open: z.boolean() }),
     entry('warning', { message: text }),
     entry('recreated', {}),
