@@ -69,7 +69,8 @@ function take(draft: Draft, entry: JournalRecord): void {
     case 'begin':
       return;
     case 'spawned':
-      return updateRun(draft, { leaders: [...run.leaders, entry.process] });
+      // The worker has swept up after the program before, whose pid may soon be a stranger's.
+      return updateRun(draft, { leaders: [run.leaders[0], entry.process] });
     case 'detail':
       return updateRun(draft, { detail: entry.text === null ? null : { text: entry.text, since: entry.at } });
     case 'quiet':

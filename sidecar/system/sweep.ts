@@ -6,7 +6,7 @@ import { currentBoot, KILL_WAIT_MS, type ProcessIdentity, processTable, sendSign
 export interface Family {
   /** The value of the marker variable. */
   token: string;
-  /** The worker first, then the programs that it started. Each leads a session of its own. */
+  /** The worker first, then the program that it started last. Each leads a session of its own. */
   leaders: ProcessIdentity[];
 }
 

@@ -59,7 +59,7 @@ export function startProgram(attempt: Attempt, spec: ProgramSpec): Program {
   }) as ChildProcessWithoutNullStreams;
   const identity = child.pid === undefined ? null : identify(child.pid);
   if (identity) {
-    attempt.family.leaders.push(identity);
+    attempt.family.leaders[1] = identity;
     attempt.journal({ type: 'spawned', process: identity });
   }
 
