@@ -143,6 +143,14 @@ describe('the adapters, on the real programs', () => {
         const model = await useAgents(box, 'claude', () => ({ run: 'echo again' }));
         assert.equal((await drive(box, 'claude', { budgetUsd: 0.0006 })).failure.kind, 'budget');
         assert.equal(model.requests.length, 2);
+        // A call that passes the budget and also finishes the work is paid for, so its work is kept.
+        model.script([{ say: 'Finished.' }, { json: { answer: 42 } }]);
+        assert.deepEqual((await drive(box, 'claude', { budgetUsd: 0.0001 })).result, {
+          kind: 'success',
+          text: 'Finished.',
+        });
+        const judged = await drive(box, 'claude', { budgetUsd: 0.0001, schema: SCHEMA });
+        assert.deepEqual(judged.result, { kind: 'success', text: '{"answer":42}' });
 
         const resetsAt = Math.floor(Date.now() / 1000) + 7200;
         const headers = {

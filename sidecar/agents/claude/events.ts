@@ -31,6 +31,8 @@ export function claudeEvents(request: AgentRequest, report: Report): (event: Jso
   let lastSpeaker: unknown = null;
   let resetsAtMs: number | null = null;
   let apiError: unknown = null;
+  /** What the latest call said, and whether that ended the turn. */
+  let lastCall = { text: '', final: false };
 
   function say(message: unknown, text: string): void {
     if (text === '') return;
@@ -77,9 +79,11 @@ export function claudeEvents(request: AgentRequest, report: Report): (event: Jso
     const delta = objectOf(event.delta);
     if (event.type === 'message_start') {
       streaming = objectOf(event.message).id;
+      lastCall = { text: '', final: false };
       retries.recovered();
       spend.callStarted(objectOf(event.message).usage);
     } else if (event.type === 'message_delta') {
+      lastCall.final ||= delta.stop_reason === 'end_turn' && request.schema === null;
       spend.callEnded(event.usage, Boolean(delta.stop_reason));
     } else if (event.type === 'content_block_delta') {
       if (delta.type === 'text_delta') say(streaming, textOf(delta.text));
@@ -96,6 +100,8 @@ export function claudeEvents(request: AgentRequest, report: Report): (event: Jso
       return;
     }
     for (const block of objectsOf(message.content)) {
+      if (block.type === 'text' && !subagent) lastCall.text += textOf(block.text);
+      if (block.name === 'StructuredOutput') lastCall = { text: JSON.stringify(objectOf(block.input)), final: true };
       if (block.type === 'tool_use' && block.name !== 'StructuredOutput') {
         if (block.name === 'Agent' || block.name === 'Task') spend.hiddenCalls();
         report.toolStart(textOf(block.id), toolTitle(block.name, block.input, request.cwd));
@@ -125,6 +131,10 @@ export function claudeEvents(request: AgentRequest, report: Report): (event: Jso
     if (event.is_error !== true && event.subtype === 'success') {
       const structured = event.structured_output ?? null;
       return report.succeed(structured === null ? textOf(event.result) : JSON.stringify(structured));
+    }
+    // The budget is checked after the last call too, when there is nothing left to stop.
+    if (event.subtype === 'error_max_budget_usd' && lastCall.final) {
+      return report.succeed(lastCall.text);
     }
     const errors = Array.isArray(event.errors) ? event.errors.map(textOf).join(' ') : '';
     const interrupted = textOf(event.terminal_reason).startsWith('aborted');
