@@ -18,6 +18,7 @@ describe('checkpoints, from the command line', () => {
       const stuck = await box.run({ steps });
       assert.deepEqual([stuck.state, stuck.reason.code], ['stuck', 'checkpoint-failed']);
       assert.match(stuck.reason.message, /clean filter 'x' failed/);
+      assert.match((await box.json<DiffView>('diff', stuck.id)).warning, /ends at the last checkpoint/);
 
       shell(box, 'touch "$OUT/key"');
       await box.json('resume', stuck.id);
@@ -34,9 +35,9 @@ describe('checkpoints, from the command line', () => {
     sandboxed(async (box) => {
       const { id } = await box.run({ checkpoints: false, steps: [{ run: 'echo 1 > a' }, { run: 'echo 2 > b' }] });
       assert.deepEqual(await changed(box, id), ['a', 'b']);
-      assert.doesNotMatch(JSON.stringify(await box.events(id)), /checkpoint/i);
       assert.equal((await box.json('apply', id)).state, 'applied');
       assert.equal(shell(box, 'git status -s; cat a b'), '1\n2');
+      assert.doesNotMatch(JSON.stringify(await box.events(id)), /checkpoint/i);
     }),
   );
 
