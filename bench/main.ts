@@ -1,0 +1,57 @@
+// Runs the benchmarks that are named, or all of them, and prints a Markdown table. See docs/performance.md.
+
+import os from 'node:os';
+import { gitBench } from './git';
+import { closeSandboxes, inSandbox } from './measure';
+import { output } from './output';
+import { atMost, machine, type Row, table } from './report';
+import { longPlan, longQueue, step } from './steps';
+import { cancel, rerun, told } from './stopping';
+import { memory, stored } from './stored';
+
+async function git(): Promise<Row[]> {
+  return (await gitBench()).map(({ name, belayMs, referenceMs, targetRatio }) => {
+    const [work, command] = name.split(', against ');
+    const pair = { work: `${work}, 20,000 files`, belay: belayMs, reference: referenceMs, of: `\`${command}\`` };
+    return atMost({ ...pair, unit: 'ms' }, targetRatio);
+  });
+}
+
+const BENCHMARKS: Record<string, () => Promise<Row[]>> = {
+  told: () => inSandbox(told),
+  rerun: () => inSandbox(rerun),
+  cancel: () => inSandbox(cancel),
+  step: () => inSandbox(step),
+  memory: () => inSandbox(memory),
+  stored: () => inSandbox(stored),
+  'long-plan': () => inSandbox(longPlan),
+  'long-queue': () => inSandbox(longQueue),
+  output,
+  // Last, since the disk is still busy with its 200,000 files for a while afterwards.
+  git,
+};
+
+async function main(asked: string[]): Promise<number> {
+  const names = asked.length > 0 ? asked : Object.keys(BENCHMARKS);
+  const unknown = names.find((name) => !Object.hasOwn(BENCHMARKS, name));
+  if (unknown !== undefined) {
+    console.error(`There is no benchmark "${unknown}". There are: ${Object.keys(BENCHMARKS).join(', ')}.`);
+    return 2;
+  }
+  if (process.platform !== 'linux') {
+    console.error('The benchmarks read /proc, so they run only on Linux.');
+    return 2;
+  }
+  const load = os.loadavg()[0].toFixed(1);
+  const rows: Row[] = [];
+  for (const name of names) {
+    const began = performance.now();
+    rows.push(...(await BENCHMARKS[name]()));
+    console.error(`Measured ${name} in ${((performance.now() - began) / 1000).toFixed(0)} s`);
+  }
+  console.log(`\nOn ${machine()}, with a load of ${load} at the start:\n\n${table(rows)}`);
+  return rows.some((row) => row.met === false) ? 1 : 0;
+}
+
+process.once('SIGINT', () => void closeSandboxes().finally(() => process.exit(130)));
+void main(process.argv.slice(2)).then((code) => (process.exitCode = code));

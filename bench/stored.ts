@@ -1,0 +1,116 @@
+// Starting and listing with many plans stored, and the memory of an engine and a worker.
+
+import assert from 'node:assert/strict';
+import { spawn } from 'node:child_process';
+import path from 'node:path';
+import { setTimeout as delay } from 'node:timers/promises';
+import { homeFile } from '../sidecar/system/paths';
+import { loadSqlite } from '../sidecar/system/sqlite';
+import type { Sandbox } from '../test/support/sandbox';
+import { type Belay, startBelay } from './belay';
+import { cpuMs, inSandbox, interleave, nodeMs, residentMb, timed, written } from './measure';
+import { atMost, figure, FLAT, type Row } from './report';
+
+const STORED = 10_000;
+const IDLE_MS = 3000;
+const MAX_IDLE_PERCENT = 0.1;
+const THREE_STEPS = ['echo 1 > a.txt', 'echo 2 > b.txt', 'echo 3 > c.txt'];
+
+async function runPlan(engine: Belay): Promise<string> {
+  return (await engine.shown(await engine.submit(THREE_STEPS), 'review')).id;
+}
+
+/** Runs and applies one real plan, and copies all of its rows until `count` are stored. */
+async function seed(box: Sandbox, count: number): Promise<void> {
+  const engine = await startBelay(box);
+  const id = await runPlan(engine);
+  await engine.act(id, { type: 'apply' });
+  await box.json('wait', id);
+  await box.json('engine', 'stop');
+
+  const db = loadSqlite(box.dist).open(homeFile(box.home, 'database'));
+  const copiers = ['plans', 'policies', 'items', 'events', 'deliveries'].map((table) => {
+    const columns = (db.pragma(`table_info(${table})`) as { name: string; type: string }[]).filter(
+      ({ name }) => name !== 'seq',
+    );
+    const values = columns.map(({ name, type }) => {
+      if (name === 'key' || (name === 'id' && table !== 'plans')) return `${name} || @copy`;
+      return type === 'TEXT' ? `replace(${name}, @id, @copy)` : name;
+    });
+    const owner = table === 'plans' ? 'id' : 'plan';
+    const names = columns.map(({ name }) => name);
+    return db.prepare(`INSERT INTO ${table} (${names}) SELECT ${values} FROM ${table} WHERE ${owner} = @id`);
+  });
+  db.transaction(() => {
+    for (let n = 1; n < count; n++) for (const copier of copiers) copier.run({ id, copy: String(n).padStart(6, '0') });
+  })();
+  db.close();
+  assert.equal((await (await box.client()).request('belay/list', { limit: 0 })).total, count);
+}
+
+const belayMs = (box: Sandbox, ...args: string[]) => nodeMs(box, path.join(box.dist, 'belay.js'), ...args);
+
+async function starting(box: Sandbox): Promise<Row[]> {
+  box.write({ 'empty.js': '' }, box.root);
+  const bare = () => nodeMs(box, path.join(box.root, 'empty.js'));
+  const [list, bareBesideList] = await interleave(21, () => belayMs(box, 'list'), bare);
+  const coldList = () => box.json('engine', 'stop').then(() => belayMs(box, 'list'));
+  const [cold, bareBesideCold] = await interleave(9, coldList, bare);
+  const pair = { unit: 'ms' as const, of: 'bare Node' };
+  return [
+    atMost({ ...pair, work: '`belay list`, 10,000 plans stored', belay: list, reference: bareBesideList }, 3),
+    atMost({ ...pair, work: 'the same, when it must start the engine', belay: cold, reference: bareBesideCold }, 8),
+  ];
+}
+
+async function growing(large: Sandbox, small: Sandbox): Promise<Row[]> {
+  await seed(small, STORED / 10);
+  const engines = [await startBelay(large), await startBelay(small)];
+  const running = await interleave(5, ...engines.map((engine) => () => timed(() => runPlan(engine))));
+  const listing = await interleave(
+    3,
+    async () => (await belayMs(large, 'list', '--all')) / STORED,
+    async () => (await belayMs(small, 'list', '--all')) / (STORED / 10),
+  );
+  const row = (work: string, [belay, reference]: number[]): Row =>
+    atMost({ work: `growth: ${work}, 10,000 stored`, unit: 'ms', belay, reference, of: '1,000 stored' }, FLAT);
+  return [row('a plan of three steps', running), row('`belay list --all`, per plan', listing)];
+}
+
+export async function stored(box: Sandbox): Promise<Row[]> {
+  await seed(box, STORED);
+  return [...(await starting(box)), ...(await inSandbox((small) => growing(box, small)))];
+}
+
+/** The engine is weighed after it has done some work, since a new one has yet to load much of what it needs. */
+export async function memory(box: Sandbox): Promise<Row[]> {
+  await seed(box, STORED);
+  box.write({ 'idle.js': 'setInterval(() => {}, 1e6);' }, box.root);
+  const bare = spawn(process.execPath, [path.join(box.root, 'idle.js')], { env: box.env, stdio: 'ignore' });
+  const engine = await startBelay(box);
+  await box.belay('list');
+  await runPlan(engine);
+  const id = await engine.submit(['echo $PPID >> "$OUT/worker"; exec sleep 600']);
+  const worker = Number(await written(box, 'worker'));
+  await delay(1000);
+  const workerMb = residentMb(worker);
+  await engine.act(id, { type: 'cancel' });
+
+  await delay(IDLE_MS);
+  const before = cpuMs(engine.enginePid);
+  await delay(IDLE_MS);
+  const percent = ((cpuMs(engine.enginePid) - before) / IDLE_MS) * 100;
+  const pair = { unit: 'MB' as const, reference: residentMb(bare.pid), of: 'bare Node' };
+  return [
+    atMost({ ...pair, work: 'memory of the idle engine', belay: residentMb(engine.enginePid) }, 1.7),
+    atMost({ ...pair, work: 'memory of a worker that runs a command', belay: workerMb }, 1.4),
+    {
+      work: 'processor use of the idle engine',
+      belay: `${figure(percent)}%`,
+      reference: '',
+      ratio: '',
+      target: `at most ${MAX_IDLE_PERCENT}%`,
+      met: percent <= MAX_IDLE_PERCENT,
+    },
+  ];
+}
