@@ -23,7 +23,8 @@ describe("a plan's crew", () => {
     sandboxed(async (box) => {
       let hang = true;
       const model = await useAgents(box, ['claude', 'codex', 'gemini'], (request) => {
-        if (request.model === 'broken-worker') return REFUSAL;
+        // A limit that a seat can fall back from holds nobody: the checker is on the same agent.
+        if (request.model === 'broken-worker') return { error: { status: 429, retryAfter: 7200 } };
         if (seatOf(request) === 'planner') return { json: STRATEGY };
         if (seatOf(request) === 'checker') return { json: { done: true, reason: 'It is.' } };
         return { say: 'Done.', hang: hang && request.prompt.includes('(two)') };
