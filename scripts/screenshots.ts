@@ -5,7 +5,7 @@ import path from 'node:path';
 import { type Editor, startEditor } from '../test/editor/rig/editor';
 import { findEditor } from '../test/editor/rig/install';
 import { stageShowcase } from '../test/editor/rig/showcase';
-import { reads, type Window } from '../test/editor/rig/window';
+import { gone, reads, type Window } from '../test/editor/rig/window';
 import { ROOT, Sandbox } from '../test/support/sandbox';
 
 const FOLDER = path.join(ROOT, 'build', 'screenshots');
@@ -13,7 +13,7 @@ const IN_DOCS = { overview: 'dark', 'plan-page': 'light', review: 'dark', 'new-p
 const THEMES = {
   dark: { name: 'Dark Modern', workbench: 'vs-dark' },
   light: { name: 'Light Modern', workbench: 'vs' },
-  contrast: { name: 'Default High Contrast', workbench: 'hc-black' },
+  contrast: { name: 'Dark High Contrast', workbench: 'hc-black' },
 };
 const SETTINGS = {
   'belay.notifications': 'off',
@@ -83,9 +83,8 @@ const SCENES: Record<string, (window: Window) => Promise<unknown>> = {
     await window.contextMenu(STUCK);
   },
   async walkthrough(window) {
-    await window.command('Welcome: Open Walkthrough...');
-    await window.pick('Belay');
-    await window.page.frameLocator('iframe.webview.ready').frameLocator('#active-frame').locator('h1').waitFor();
+    await window.command('Belay: Open Walkthrough');
+    await window.editor.getByRole('button', { name: 'Run Example Plan' }).waitFor();
   },
 };
 
@@ -94,7 +93,7 @@ async function clear(window: Window) {
   if (await window.terminal.count()) await window.command('Terminal: Kill All Terminals');
   if (await window.toasts.count()) await window.clearNotifications();
   await window.command('View: Close All Editors');
-  await window.view.locator('.title').hover();
+  await window.view.locator('.composite.title').hover();
   await window.view.getByRole('button', { name: 'Collapse All' }).click();
 }
 
@@ -107,13 +106,19 @@ async function photograph(editor: Editor, shop: string) {
   await window.page.mouse.move(480, 400, { steps: 4 });
   await window.page.mouse.up();
   for (const [theme, { name, workbench }] of Object.entries(THEMES)) {
-    editor.configure({ ...SETTINGS, 'workbench.colorTheme': name });
+    await window.command('Preferences: Color Theme');
+    await window.pick(name);
     await window.page.locator(`.monaco-workbench.${workbench}`).waitFor();
     for (const [scene, show] of Object.entries(SCENES)) {
       if (theme === 'contrast' && scene !== 'overview' && scene !== 'plan-page') continue;
       const file = path.join(FOLDER, `${scene}-${theme}.png`);
       // A scene that fails is photographed too, to show why.
-      await show(window).finally(() => window.page.screenshot({ path: file }));
+      await show(window).catch((error) => {
+        console.error(error);
+        process.exitCode = 1;
+      });
+      await gone(window.page.locator('[id="status.progress"]'));
+      await window.page.screenshot({ path: file });
       console.log(path.relative(ROOT, file));
       await clear(window);
     }
@@ -131,6 +136,7 @@ async function main() {
   } finally {
     await box.close();
   }
+  if (process.exitCode) return;
   for (const [scene, theme] of Object.entries(IN_DOCS)) {
     fs.cpSync(path.join(FOLDER, `${scene}-${theme}.png`), path.join(ROOT, 'docs', 'images', `${scene}.png`));
   }

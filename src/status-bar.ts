@@ -1,4 +1,5 @@
 import * as vscode from 'vscode';
+import { hasUnfinishedPlans } from '../sidecar/client/index';
 import type { PlanSummary } from '../sidecar/protocol/views';
 import type { Belay } from './belay';
 import { keepDrawn } from './drawing';
@@ -25,11 +26,11 @@ function countedAs(plan: PlanSummary): string {
 function listed(plan: PlanSummary): string {
   const why = plan.reason ? reasonWords(plan.reason.code) : plan.activity?.label;
   const icon = planIcon(plan)[0].replace('loading~spin', 'play-circle');
-  return `$(${icon}) **${escaped(plan.title, 60)}** ${escaped(joined([standingOf(plan), why]), 80)}`;
+  return `$(${icon}) **${escaped(plan.title, 60)}** — ${escaped(joined([standingOf(plan), why]), 80)}`;
 }
 
 /** Null when there is nothing to say. `plans` are the unfinished ones, the most urgent first. */
-function lookOf(link: LinkState, plans: PlanSummary[], problems: string[]): Look | null {
+function lookOf(link: LinkState, home: string, plans: PlanSummary[], problems: string[]): Look | null {
   const down = { command: 'belay.restartEngine', warn: true };
   if (link.kind === 'unreachable') {
     const tooltip = `${escaped(link.message)}\n\nClick to restart the engine. Running steps are not disturbed.`;
@@ -37,7 +38,7 @@ function lookOf(link: LinkState, plans: PlanSummary[], problems: string[]): Look
   }
   if (link.kind === 'stopped') {
     const tooltip = 'The engine was stopped, so no new step starts.\n\nClick to restart it.';
-    return { ...down, text: '$(debug-disconnect) Belay: engine stopped', tooltip };
+    return { ...down, text: '$(debug-disconnect) Belay: engine stopped', tooltip, warn: hasUnfinishedPlans(home) };
   }
   const command = 'belay.showPlans';
   if (plans.length === 0) return null;
@@ -46,6 +47,8 @@ function lookOf(link: LinkState, plans: PlanSummary[], problems: string[]): Look
   }
   const counts = new Map<string, number>();
   for (const word of plans.map(countedAs)) counts.set(word, (counts.get(word) ?? 0) + 1);
+  // The item has to stay short, and a queue behind running plans is no news.
+  if (counts.has('running')) counts.delete('queued');
   const warn = plans.some(isTroubled);
   const icon = warn ? 'warning' : counts.has('running') ? 'sync~spin' : 'checklist';
   const rest = plans.length > LISTED ? [`and ${plans.length - LISTED} more`] : [];
@@ -64,7 +67,7 @@ export function showStatus(belay: Belay): vscode.Disposable {
   let drawn = '';
   const drawing = keepDrawn(belay, () => {
     const unfinished = plans.shown().filter((plan) => !isFinished(plan));
-    const look = lookOf(link.state(), unfinished, plans.engine()?.problems ?? []);
+    const look = lookOf(link.state(), belay.home, unfinished, plans.engine()?.problems ?? []);
     if (JSON.stringify(look) === drawn) return;
     drawn = JSON.stringify(look);
     if (look === null) return item.hide();

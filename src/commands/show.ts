@@ -1,3 +1,4 @@
+import { setTimeout as delay } from 'node:timers/promises';
 import * as vscode from 'vscode';
 import { formatSpend, formatUsd } from '../../sidecar/protocol/format';
 import type { SpendReport } from '../../sidecar/protocol/views';
@@ -7,6 +8,8 @@ import { line } from '../text';
 import { VIEW_ID } from '../tree/view';
 import type { Commands } from './command';
 import { anyPlan, onPlan, plansThatCan } from './targets';
+
+const WALKTHROUGH_LOAD_MS = 300;
 
 function spendText({ today, dailyCap, days }: SpendReport): string {
   const cap = dailyCap === null ? 'no daily cap' : `daily cap ${formatUsd(dailyCap)}`;
@@ -28,7 +31,7 @@ export const showCommands: Commands = {
   },
   'belay.showPlan': onPlan(anyPlan(VIEW_OFFERS.page), ({ page }, { plan }) => page.show(plan.id, { focus: true })),
   // A row with a command no longer opens by itself when it is clicked.
-  'belay.openRow': onPlan(anyPlan(VIEW_OFFERS.page), async ({ page, tree }, { plan }) => {
+  'belay.previewPlan': onPlan(anyPlan(VIEW_OFFERS.page), async ({ page, tree }, { plan }) => {
     page.show(plan.id, { focus: false });
     await tree.reveal(plan.id, { focus: false });
   }),
@@ -51,6 +54,14 @@ export const showCommands: Commands = {
   ),
   'belay.showSpend': async ({ link, reports }) =>
     reports.show('Belay Spend', spendText(await link.request('belay/spend', {}))),
+  async 'belay.openWalkthrough'({ context }) {
+    const open = (): Thenable<unknown> =>
+      vscode.commands.executeCommand('workbench.action.openWalkthrough', `${context.extension.id}#start`);
+    // The editor may load walkthroughs only when one is first asked for, and show its own meanwhile.
+    await open();
+    await delay(WALKTHROUGH_LOAD_MS);
+    await open();
+  },
   'belay.showOlder': ({ plans }) => plans.loadOlder(),
   'belay.showAllRepositories': ({ plans }) => plans.showAll(true),
   'belay.showThisWorkspace': ({ plans }) => plans.showAll(false),

@@ -59,6 +59,7 @@ export function provideChanges(belay: Belay): Changes {
         link.request('belay/diff', { id, step: step?.toString() }),
       );
       const what = step === undefined ? quoted(plan) : `Step ${step} of ${quoted(plan)}`;
+      if (diff.warning) notify('warn', diff.warning);
       if (diff.files.length === 0) return notify('info', `${what} has changed no file.`);
       const title = inert(`${oneLine(plan.title, 40)} [${id}${step === undefined ? '' : `, step ${step}`}]`);
       const sides = diff.files.map(({ status, path, from }) => {

@@ -30,7 +30,7 @@ export function planRow(plan: PlanSummary, now: number, nameRepository: boolean)
     description: joined([summaryLine(plan, now), nameRepository && path.basename(plan.repo)]),
     icon: planIcon(plan),
     context: `plan ${menuContext(plan)}`,
-    command: 'belay.openRow',
+    command: 'belay.previewPlan',
     target: { plan },
     children: 'details',
   };

@@ -13,7 +13,7 @@ export function planTooltip(plan: PlanSummary, now: number): vscode.MarkdownStri
     escaped(facts),
     escaped(explanation(plan, now) ?? ''),
     nextMoves(plan)
-      .map(({ label, effect }) => `- **${label}** ${effect}`)
+      .map(({ label, effect }) => `- **${label}** — ${effect}`)
       .join('\n'),
   ];
   return new vscode.MarkdownString(paragraphs.filter(Boolean).join('\n\n'));

@@ -12,6 +12,7 @@ import { detailRows, olderRow, planRow, type Row } from './rows';
 import { planTooltip } from './tooltip';
 
 export const VIEW_ID = 'belay.plans';
+const OPEN_ROW = 'belay.openRow';
 
 export interface Tree extends vscode.Disposable {
   /** Selects a plan's row and opens it. */
@@ -26,7 +27,8 @@ function toItem(row: Row): vscode.TreeItem {
   item.tooltip = row.tooltip && plainText(truncate(row.tooltip, 1000));
   item.iconPath = themeIcon(row.icon);
   item.contextValue = row.context;
-  if (row.command) item.command = { command: row.command, title: 'Open', arguments: [row] };
+  // A command's arguments are dropped when its row is drawn again, and a click at that moment would fail.
+  if (row.command) item.command = { command: OPEN_ROW, title: 'Open' };
   const reason = row.children === 'details' ? row.target?.plan.reason?.message : undefined;
   const spoken = [row.label, row.description?.replaceAll(' · ', ', '), reason].filter(Boolean).join(', ');
   item.accessibilityInformation = { label: line(spoken, 600) };
@@ -114,6 +116,10 @@ export function showTree(belay: Belay): Tree {
     drawing,
     view,
     changed,
+    vscode.commands.registerCommand(OPEN_ROW, () => {
+      const [row] = view.selection;
+      return row?.command && vscode.commands.executeCommand(row.command, row);
+    }),
     view.onDidExpandElement(({ element }) => expanded.add(element.id)),
     view.onDidCollapseElement(({ element }) => expanded.delete(element.id)),
     view.onDidChangeVisibility(({ visible }) => {

@@ -17,10 +17,12 @@ const LOOKS = {
 };
 type Look = keyof typeof LOOKS;
 
+const TIME = new Intl.DateTimeFormat(undefined, { timeStyle: 'medium' });
+const DATE_AND_TIME = new Intl.DateTimeFormat(undefined, { dateStyle: 'medium', timeStyle: 'medium' });
+
 export function clock(time: number | string): string {
   const date = new Date(time);
-  const today = date.toDateString() === new Date().toDateString();
-  return date.toLocaleString(undefined, { timeStyle: 'medium', dateStyle: today ? undefined : 'medium' });
+  return (date.toDateString() === new Date().toDateString() ? TIME : DATE_AND_TIME).format(date);
 }
 
 export function lookOf({ outcome }: AttemptView): Look {

@@ -211,7 +211,7 @@ steps:
     assert.equal(await window.toasts.count(), 1);
 
     await window.command('Belay: Run Health Check');
-    await reads(window.editor, /\[warn\].*stuck/);
+    await reads(window.editor, /\[warn\].*stuck/s);
     await window.toast('The health check found').getByRole('button', { name: 'Repair What Is Safe' }).waitFor();
 
     box.open('First');

@@ -32,6 +32,7 @@ describe('starting and reviewing plans in the editor', () => {
     });
     return box.repo;
   });
+  beforeEach(() => bench.window.openView());
   afterEach(() => tidyUp(bench));
 
   it('takes a goal through an edited strategy, approval and the diff to a commit', async () => {
@@ -41,7 +42,6 @@ describe('starting and reviewing plans in the editor', () => {
         ? { json: STRATEGY }
         : [{ write: { path: 'greeting.txt', content: 'Good morning\n' } }, { say: 'I wrote the greeting.' }],
     );
-    await window.openView();
     await reads(window.view, 'No plans yet. A plan runs in the background');
     await window.view.locator('.welcome-view').getByRole('button', { name: 'New Plan' }).click();
     await window.answer('What should be done', 'Greet the reader');
@@ -56,7 +56,8 @@ describe('starting and reviewing plans in the editor', () => {
     await window.editor.locator('.view-line', { hasText: 'greeting.txt' }).click();
     await window.page.keyboard.press('End');
     await window.page.keyboard.insertText(' Be warm.');
-    await window.editor.locator('.codelens-decoration').getByText('Approve').click();
+    await window.lens('Approve').waitFor();
+    await window.editor.locator('.editor-actions').getByRole('button', { name: 'Approve' }).click();
 
     await window.toast('is ready to apply').getByRole('button', { name: 'View Changes' }).click();
     assert.match(model.turns.at(-1).prompt, /Write greeting\.txt\. Be warm\./);
@@ -138,8 +139,9 @@ describe('starting and reviewing plans in the editor', () => {
   it('checks, completes and explains plan files and settings, and runs a plan from its lens', async () => {
     const { box, window } = bench;
     await window.openFile('typed.plan.yaml');
+    await window.lens('Run plan').waitFor();
     await window.editor.locator('.view-line').getByText('steps').hover();
-    await reads(window.hover, /in order/i);
+    await reads(window.hover, /in\sorder/);
 
     await window.page.keyboard.press('ControlOrMeta+End');
     await window.page.keyboard.insertText('profle: trusted');
@@ -158,7 +160,15 @@ describe('starting and reviewing plans in the editor', () => {
     await window.page.locator('.suggest-widget .monaco-list-row', { hasText: 'manual' }).click();
     await gone(window.editor.locator('.squiggly-error'));
 
-    await window.editor.locator('.codelens-decoration').getByText('Run plan').click();
+    // The lens is drawn anew after typing, and a click at that moment is lost.
+    await until('the lens to ask for the argument', async () => {
+      if (await window.quickInput.isVisible()) return true;
+      await window.lens('Run plan').click();
+      return window.quickInput.waitFor({ timeout: 5000 }).then(
+        () => true,
+        () => false,
+      );
+    });
     await window.answer('argument “who”', 'the reader');
     assert.deepEqual(await box.evidence('who'), ['the reader']);
     await reads(window.planPage.locator('dl'), /Profile\s*manual/);

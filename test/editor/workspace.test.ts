@@ -80,7 +80,7 @@ describe('the editor’s view of a workspace', () => {
     const busy = await submit(box, plain, 'Busy', gate('never'));
     await submit(box, plain, 'Waiting', 'true', busy);
     await submit(box, inner, 'Ready', 'touch new');
-    await reads(window.status, '1 ready, 1 running, 1 queued');
+    await reads(window.status, '1 ready, 1 running');
     await submit(box, inner, 'Broken', 'false');
     await window.row(/^Broken, errored.*inner/).waitFor();
     await window.row(new RegExp(`^Waiting, queued, .*${busy}.*plain`)).waitFor();

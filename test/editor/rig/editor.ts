@@ -21,8 +21,6 @@ export interface EditorOptions {
 export interface Editor {
   /** Opens a window on a folder, a `.code-workspace` file, or nothing. */
   open(target: string | null): Promise<Window>;
-  /** Replaces the settings that were added to the rig's own. */
-  configure(settings: object): void;
   close(): Promise<void>;
 }
 
@@ -43,6 +41,7 @@ const SETTINGS = {
   'json.schemaDownload.enable': false,
   'extensions.autoCheckUpdates': false,
   'extensions.ignoreRecommendations': true,
+  'remote.autoForwardPorts': false,
   'update.mode': 'none',
   'telemetry.telemetryLevel': 'off',
   'security.workspace.trust.startupPrompt': 'never',
@@ -118,7 +117,6 @@ async function startCodeServer(
       await page.goto(`${address}/?${new URLSearchParams(target === null ? { ew: 'true' } : { [kind]: target })}`);
       return Window.ready(page, () => page.close());
     },
-    configure: (settings) => writeSettings(userData, settings),
     close: () => browser.close(),
   };
 }
@@ -133,25 +131,20 @@ function startDesktop(executable: string, box: Sandbox, options: EditorOptions):
   const [cli] = resolveCliArgsFromVSCodeExecutablePath(executable);
   installExtension(cli, [extensions, `--user-data-dir=${path.join(box.root, 'installer')}`], env);
   const instances = [];
-  let settings = options.settings;
   return {
     async open(target) {
       const userData = path.join(box.root, `editor${instances.length}`);
-      writeSettings(userData, settings);
+      writeSettings(userData, options.settings);
       const flags = ['--no-sandbox', '--disable-updates', '--skip-release-notes', '--use-inmemory-secretstorage'];
       if (!options.askTrust) flags.push('--disable-workspace-trust');
       const args = [extensions, `--user-data-dir=${userData}`, ...flags, ...CHROMIUM_FLAGS, target ?? '--new-window'];
       const app = await _electron.launch({ executablePath: executable, args, env });
-      instances.push({ app, userData });
+      instances.push(app);
       const page = await app.firstWindow();
       await page.setViewportSize(options.viewport ?? VIEWPORT);
       return Window.ready(page, () => app.close());
     },
-    configure(changed) {
-      settings = changed;
-      for (const { userData } of instances) writeSettings(userData, settings);
-    },
-    close: async () => void (await Promise.all(instances.map(({ app }) => app.close()))),
+    close: async () => void (await Promise.all(instances.map((app) => app.close()))),
   };
 }
 

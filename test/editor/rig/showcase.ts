@@ -127,10 +127,12 @@ const TURNS: [string, Reply[]][] = [
   ['Cover the cart', [{ say: 'Reading the cart module.', stall: true }]],
 ];
 
-async function answer({ prompt, conversation, round }: ModelRequest): Promise<Reply> {
-  const turn = [prompt, conversation].map((text) => TURNS.find(([words]) => text.includes(words))).find(Boolean);
+async function answer({ prompt, round }: ModelRequest): Promise<Reply> {
+  // An agent's first prompt lists every step, and then names the one to do.
+  const task = prompt.split('Do this step now').at(-1);
+  const turn = TURNS.find(([words]) => task.includes(words));
   await delay(2000);
-  return { say: 'Done.', ...turn?.[1][round], tokens: { input: 14_000, output: 900 } };
+  return { ...(turn?.[1][round] ?? { say: 'Done.' }), tokens: { input: 14_000, output: 900 } };
 }
 
 /** Makes the repository and its plans, and returns its folder. */

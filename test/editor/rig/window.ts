@@ -83,18 +83,35 @@ export class Window {
     return this.toasts.filter({ hasText: text }).first();
   }
 
+  lens(title: string) {
+    return this.editor.locator('.codelens-decoration').getByText(title);
+  }
+
   async openView() {
     if (!(await this.icon.getAttribute('class')).includes('checked')) await this.icon.click();
     await reads(this.view.locator('.title-label'), 'Belay');
   }
 
   /** Runs a command from the palette, by its whole title. */
-  async command(title: string) {
-    // A terminal or a webview would keep the key for itself.
-    await this.page.locator('.part.statusbar').focus();
-    await this.page.keyboard.press('F1');
-    await this.quickInput.locator('input[type="text"]').fill(`>${title}`);
-    await this.choices.locator('.label-name').getByText(title, { exact: true }).first().click();
+  command(title: string) {
+    return this.goTo(`>${title}`, this.choices.locator('.label-name').getByText(title, { exact: true }));
+  }
+
+  /** A terminal or a webview keeps the key for itself, and one that has just come to the front takes the focus late. */
+  private async goTo(query: string, choice: Locator) {
+    const input = this.quickInput.locator('input[type="text"]');
+    for (let tries = 1; ; tries++) {
+      try {
+        await this.page.locator('.part.statusbar').focus();
+        await this.page.keyboard.press('F1');
+        await input.fill(query, { timeout: 3000 });
+        await choice.first().waitFor({ timeout: 3000 * tries });
+        break;
+      } catch (error) {
+        if (tries === 5) throw error;
+      }
+    }
+    await choice.first().click();
   }
 
   pick(text: Text) {
@@ -109,11 +126,8 @@ export class Window {
   }
 
   async openFile(name: string) {
-    await this.page.locator('.part.statusbar').focus();
-    await this.page.keyboard.press('F1');
-    await this.quickInput.locator('input[type="text"]').fill(name);
-    await this.pick(name.split('/').at(-1));
-    await reads(this.editor.locator('.tab.active'), name.split('/').at(-1));
+    await this.goTo(name, this.choices.filter({ hasText: name }));
+    await reads(this.editor.locator('.tab.active'), name);
     await this.editor.locator('.view-lines').first().waitFor();
   }
 
