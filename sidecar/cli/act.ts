@@ -9,7 +9,7 @@ import { answer } from './output';
 import { briefText } from './plan-text';
 
 /** What keeps an action from putting files back. */
-export const RESTORE_FAULTS: ReasonCode[] = ['processes-survive', 'checkpoint-failed', 'restore-failed'];
+export const RESTORE_FAULTS: ReasonCode[] = ['checkpoint-failed', 'restore-failed'];
 
 export function send(id: string, action: Action, seenAttempt?: number): Promise<Result<'belay/act'>> {
   return request('belay/act', { id, action, seenAttempt, env: clientEnvironment(), key: randomUUID() });
@@ -19,9 +19,9 @@ export function showPlan(plan: PlanView): void {
   answer(plan, () => briefText(plan));
 }
 
-/** Acts and prints the plan. It exits with 1 if the plan is left with one of the `faults`: the action fell short. */
+/** Acts and prints the plan. It exits with 1 if the plan is left with surviving processes or one of the `faults`: the action fell short. */
 export async function act(id: string, action: Action, faults: ReasonCode[] = []): Promise<void> {
   const { plan } = await send(id, action);
-  if (plan.reason && faults.includes(plan.reason.code)) process.exitCode = 1;
+  if (plan.survivors.length > 0 || (plan.reason && faults.includes(plan.reason.code))) process.exitCode = 1;
   showPlan(plan);
 }

@@ -2,14 +2,14 @@ import { BelayError } from '../protocol/errors';
 import type { Launch } from '../protocol/views';
 
 /** Hands the terminal to a program. Resolves with its exit code, or null if a signal ended it. */
-export async function runInteractive({ command, args, cwd, env }: Launch, verbatim = false): Promise<number | null> {
+export async function runInteractive({ command, args, cwd, env }: Launch, shell = false): Promise<number | null> {
   const { spawn } = await import('./toolbox');
   // Ctrl-C is meant for the program, and the terminal sends it to both.
   const stay = (): void => undefined;
   process.on('SIGINT', stay);
   try {
     return await new Promise((resolve, reject) => {
-      spawn(command, args, { cwd, env, stdio: 'inherit', windowsVerbatimArguments: verbatim })
+      spawn(command, args, { cwd, env, stdio: 'inherit', shell })
         .on('exit', resolve)
         .on('error', (cause) => {
           reject(new BelayError('failed', `${command} did not start in ${cwd} (${cause.message}).`, { cause }));

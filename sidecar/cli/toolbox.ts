@@ -10,4 +10,3 @@ export { runDoctor } from '../doctor/index';
 export { writePatch } from '../git/diff';
 export { findRepository } from '../git/origin';
 export { proposeSettings } from '../git/propose';
-export { shellCommand } from '../system/programs';

@@ -2,9 +2,10 @@ import { createMessageConnection, SocketMessageReader, SocketMessageWriter } fro
 import { BUILD, isNewer } from '../protocol/build';
 import { BelayError } from '../protocol/errors';
 import { CHANGED, type Changes } from '../protocol/methods';
-import type { Build } from '../protocol/views';
+import type { Build, EngineInfo } from '../protocol/views';
+import { afterAwake } from '../system/clock';
 import { typedRequest } from './rpc';
-import { frozenEngine, ownLaunch, PATIENCE_MS, reachEngine } from './socket';
+import { frozenEngine, ownLaunch, PATIENCE_MS, reachEngine, runEngine } from './socket';
 import type { EngineOptions, Request } from './types';
 
 export interface Client {
@@ -27,12 +28,18 @@ async function greet(options: EngineOptions, patienceMs: number): Promise<Greete
   const request = typedRequest((method, params) => connection.sendRequest(method, params));
   connection.listen();
   let frozen = false;
-  const timer = setTimeout(() => {
-    frozen = true;
-    socket.destroy();
-  }, patienceMs);
+  const ping = (): Promise<EngineInfo> => {
+    const cancel = afterAwake(patienceMs, () => {
+      frozen = true;
+      socket.destroy();
+    });
+    return request('belay/engine/info', {}).finally(cancel);
+  };
   try {
-    const { build } = await request('belay/engine/info', {});
+    const { build } = await ping();
+    // A request may rightly take hours. An engine that freezes meanwhile shows as a connection that has ended.
+    const pinging = setInterval(() => void ping().catch(() => socket.destroy()), patienceMs).unref();
+    void closed.then(() => clearInterval(pinging));
     const onChanged = (listener: (changes: Changes) => void): void => void connection.onNotification(CHANGED, listener);
     return { build, request, onChanged, closed, close: () => socket.destroy() };
   } catch (error) {
@@ -40,8 +47,17 @@ async function greet(options: EngineOptions, patienceMs: number): Promise<Greete
     if (frozen) throw frozenEngine();
     if (error instanceof BelayError && error.code === 'engine-unreachable') return null;
     throw error;
+  }
+}
+
+/** Has a running engine make way for this client's own, once that has shown that it can run here. */
+export async function replaceEngine(client: Client, options: Omit<EngineOptions, 'start'>): Promise<void> {
+  try {
+    await runEngine(options, ['--check']);
+    // Whether it answers or has just made way for another client makes no difference.
+    await Promise.allSettled([client.request('belay/engine/replace', ownLaunch(options.dist)), client.closed]);
   } finally {
-    clearTimeout(timer);
+    client.close();
   }
 }
 
@@ -51,8 +67,7 @@ export async function connect(options: EngineOptions, patienceMs = PATIENCE_MS):
     const client = await greet(options, patienceMs);
     if (client === null) continue; // It exited between accepting and answering.
     if (options.start === 'never' || !isNewer(BUILD, client.build)) return client;
-    // Whether it answers or has just made way for another client, the next round finds out.
-    await Promise.allSettled([client.request('belay/engine/replace', ownLaunch(options.dist)), client.closed]);
+    await replaceEngine(client, options);
   }
   throw new BelayError('engine-unreachable', 'The engine keeps exiting. Run `belay doctor` to see why.');
 }

@@ -4,7 +4,7 @@ import type { EngineInfo } from '../protocol/views';
 import { readText } from '../system/files';
 import { homeFile } from '../system/paths';
 import { endProcess, isRunning, type ProcessIdentity } from '../system/processes';
-import { connect } from './connection';
+import { connect, replaceEngine } from './connection';
 import type { EngineOptions } from './types';
 
 /** A healthy engine answers in milliseconds. */
@@ -52,8 +52,11 @@ export async function stopEngine(options: Omit<EngineOptions, 'start'>): Promise
   return health;
 }
 
+/** This is not a stop and a start: commands that wait on the engine would take the stop for the last word. */
 export async function restartEngine(options: Omit<EngineOptions, 'start'>): Promise<EngineInfo> {
-  await stopEngine(options);
+  const health = await probeEngine(options);
+  if (health.kind === 'up') await replaceEngine(await connect({ ...options, start: 'never' }), options);
+  if (health.kind === 'frozen') await endProcess(health.process, 0);
   const client = await connect({ ...options, start: 'always' });
   return client.request('belay/engine/info', {}).finally(() => client.close());
 }

@@ -3,7 +3,7 @@ import type net from 'node:net';
 import path from 'node:path';
 import { setTimeout as delay } from 'node:timers/promises';
 import { BelayError } from '../protocol/errors';
-import { type EngineLaunch, spawnEngine } from '../system/engine-process';
+import { type EngineLaunch, spawnEngine, type StartReport } from '../system/engine-process';
 import { ensureHome } from '../system/home';
 import { homeFile } from '../system/paths';
 import { dial, socketPath } from '../system/sockets';
@@ -25,6 +25,18 @@ export function hasUnfinishedPlans(home: string): boolean {
   return fs.existsSync(homeFile(home, 'unfinished'));
 }
 
+/** Starts this client's own engine, and throws what keeps it from running. */
+export async function runEngine(
+  { home, dist, env }: Omit<EngineOptions, 'start'>,
+  args: string[],
+): Promise<StartReport> {
+  const late = delay(PATIENCE_MS, null, { ref: false });
+  const report = await Promise.race([spawnEngine(ownLaunch(dist), home, args, env), late]);
+  if (report === null) throw frozenEngine();
+  if (report.kind === 'failed') throw new BelayError(report.code, report.message);
+  return report;
+}
+
 /** Connects to the engine's socket, starting an engine if the options allow it. */
 export async function reachEngine({ home, dist, start, env }: EngineOptions): Promise<net.Socket> {
   const deadline = performance.now() + PATIENCE_MS;
@@ -39,8 +51,7 @@ export async function reachEngine({ home, dist, start, env }: EngineOptions): Pr
       continue;
     }
     ensureHome(home);
-    const report = await spawnEngine(ownLaunch(dist), home, start === 'always' ? [] : ['--unless-stopped'], env);
-    if (report.kind === 'failed') throw new BelayError(report.code, report.message);
+    const report = await runEngine({ home, dist, env }, start === 'always' ? [] : ['--unless-stopped']);
     if (report.kind === 'stopped') {
       throw new BelayError('engine-stopped', 'The engine was stopped. Run `belay engine start` to start it again.');
     }

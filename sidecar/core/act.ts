@@ -179,7 +179,7 @@ export function act(
       propose(draft, resources.parseStrategy(action.text), 'You');
       break;
     case 'apply':
-      plan.verification = { stage: 'passed', fixes: plan.verification.fixes };
+      if (plan.verification.stage !== 'passed') plan.verification = { stage: 'skipped', fixes: 0 };
       plan.recoveries = { ...plan.recoveries, chores: 0 };
       plan.chores = [...plan.chores, ...applyChores(plan, false, action.branch ?? null, action.message ?? null)];
       break;

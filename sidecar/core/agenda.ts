@@ -18,11 +18,11 @@ export function isChore(kind: AttemptKind): boolean {
 
 export function phaseOf(plan: Plan): Phase {
   if (plan.planning.stage !== 'approved') return 'strategize';
-  return plan.verification.stage === 'passed' ? 'apply' : 'execute';
+  return plan.verification.stage === 'passed' || plan.verification.stage === 'skipped' ? 'apply' : 'execute';
 }
 
-/** The plan's own next work, once its worktree is ready. */
-function ownWork(plan: Plan, policy: Policy): Work | null {
+/** The next work that the plan itself calls for, once its worktree is ready. */
+function plannedWork(plan: Plan, policy: Policy): Work | null {
   const { planning, verification } = plan;
   if (planning.stage === 'proposed') return null;
   if (planning.stage !== 'approved') {
@@ -31,7 +31,8 @@ function ownWork(plan: Plan, policy: Policy): Work | null {
   const step = currentStep(plan);
   if (step) return { kind: 'step', step };
   if (verification.stage === 'fix') return { kind: 'fix' };
-  if (verification.stage === 'checks' && policy.settings.checks.length > 0) return { kind: 'checks' };
+  const unchecked = verification.stage === 'checks' || verification.stage === 'skipped';
+  if (unchecked && policy.settings.checks.length > 0) return { kind: 'checks' };
   return verification.stage !== 'passed' && plan.done !== null ? { kind: 'checker' } : null;
 }
 
@@ -43,7 +44,7 @@ export function nextWork(plan: Plan): Work | null {
   if (plan.readiness === 'absent') return { kind: 'prepare' };
   if (plan.pause || plan.spend.unknown) return null;
   if (plan.readiness !== 'ready' && policy.settings.setup.length > 0) return { kind: 'setup' };
-  return ownWork(plan, policy);
+  return plannedWork(plan, policy);
 }
 
 export function seatOf(work: Work): Seat | null {
@@ -63,7 +64,7 @@ export function seatOf(work: Work): Seat | null {
 
 /** The seat that `work` needs, or that it prepares for. A plan whose agent is held does not start at all. */
 export function upcomingSeat(plan: Plan, work: Work): Seat | null {
-  const next = work.kind === 'prepare' && plan.policy && !plan.pause ? ownWork(plan, plan.policy) : work;
+  const next = work.kind === 'prepare' && plan.policy && !plan.pause ? plannedWork(plan, plan.policy) : work;
   return next && seatOf(next);
 }
 

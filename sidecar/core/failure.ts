@@ -9,17 +9,14 @@ import { placeHold } from './holds';
 import { type Attempt, liveSteps, must, type Rest, type Run } from './plan';
 import { retryCold, skipReader } from './recovery';
 
-function sentence(text: string): string {
-  return text.charAt(0).toUpperCase() + text.slice(1);
-}
-
 export function describeFailure({ label, agent, kind }: Attempt, run: Run): string {
   const result = must(run.result, 'the result that failed');
+  const subject = `${label.charAt(0).toUpperCase()}${label.slice(1)}${kind === 'step' ? ',' : ''}`;
   switch (result.kind) {
     case 'command-failed': {
       const command = `\`${oneLine(result.command, 200)}\` ${result.how}`;
       const lastLine = oneLine(result.tail.trimEnd().split('\n').at(-1) ?? '', 300);
-      return `${sentence(label)}${kind === 'step' ? ',' : ''} failed: ${command}.${lastLine ? ` Its last line: ${lastLine}` : ''}`;
+      return `${subject} failed: ${command}.${lastLine ? ` Its last line: ${lastLine}` : ''}`;
     }
     case 'agent-failed':
       return `${agent?.name} failed during ${label}: ${result.failure.message}`;
@@ -28,7 +25,7 @@ export function describeFailure({ label, agent, kind }: Attempt, run: Run): stri
     case 'blocked':
       return result.message;
     default:
-      return `${sentence(label)} failed: ${'message' in result ? result.message : result.kind}`;
+      return `${subject} failed: ${'message' in result ? result.message : result.kind}`;
   }
 }
 

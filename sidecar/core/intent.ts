@@ -40,6 +40,8 @@ export function takeBack(plan: Plan): void {
 function cancel(draft: Draft): void {
   const { plan } = draft;
   dropOptionalChores(plan);
+  // A restore that has not begun is called off too. Only a read-only agent's changes must still be undone.
+  plan.chores = plan.chores.filter((chore) => chore.kind !== 'restore' || chore.rescued || chore.goal.kind === 'stray');
   const step = currentStep(plan);
   if (step && step.state !== 'pending') setStepState(draft, step.key, 'cancelled');
   const survivors = plan.survivors ? ` ${survivorsMessage(plan.survivors.pids)}` : '';

@@ -98,6 +98,7 @@ export function hintsOf(plan: Plan): Hint[] {
       ];
     case 'policy-missing':
     case 'spend-unknown':
+      if (!needsAcceptance(plan)) return [resume, cancel];
       return [
         hint('resume ID --accept', "go on with the known spend, and today's settings where the saved ones are lost"),
         cancel,
@@ -133,12 +134,12 @@ export function checkPermitted(plan: Plan, action: Action): void {
   const refuse = (advice?: string): BelayError => refusal(plan, action.type, advice);
   // Repeating a cancel is harmless, and one that races an apply is answered with the apply's result.
   if (action.type === 'cancel' && status.state !== 'applied') return;
+  if (plan.intent?.type === 'cancel') throw refuse('It is being cancelled. Try again when it has stopped.');
   if (action.type === 'reset' && status.state === 'processing' && !status.run.stale && !plan.landed) {
     if (action.force) return;
     throw refuse(`It is making progress. To stop it and start the step again: \`belay reset ${id} --force\`.`);
   }
   if (!permits(plan, action.type === 'edit' ? 'approve' : action.type)) throw refuse();
-  if (plan.intent?.type === 'cancel') throw refuse('It is being cancelled. Try again when it has stopped.');
   if (action.type === 'apply' && reasonOf(plan) === 'checks-failed' && !action.skipChecks) {
     throw refuse(`To commit it all the same: \`belay apply ${id} --skip-checks\`.`);
   }

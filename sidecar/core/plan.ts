@@ -163,7 +163,9 @@ export type Planning =
   | { stage: 'approved' };
 
 export type Verification =
-  { stage: 'checks' | 'checker' | 'passed'; fixes: number } | { stage: 'fix'; fixes: number; complaint: string };
+  /** `skipped` holds for one apply that a person asked for. If the plan goes on instead, the checks run again. */
+  | { stage: 'checks' | 'checker' | 'passed' | 'skipped'; fixes: number }
+  | { stage: 'fix'; fixes: number; complaint: string };
 
 export interface Conversation {
   agent: string;

@@ -41,21 +41,20 @@ function recover(draft: Draft, reason: StuckReason, cause: string, remedy: strin
   return null;
 }
 
-/** The conversation has been forgotten already. The retry is fresh, so it cannot fail in the same way again. */
+const FORGOTTEN = 'Belay has forgotten the conversation, so the next try starts a new one.';
+
+/** A step is retried cold once. That retry is fresh, so it cannot fail in the same way again. */
 export function retryCold(draft: Draft, cause: string): Rest | null {
   const { plan } = draft;
-  if (plan.recoveries.coldRetried || plan.policy?.settings.profile === 'manual') {
-    return stuck('no-output', `${cause} Belay has forgotten the conversation, so a resume starts a new one.`);
-  }
-  plan.recoveries = { ...plan.recoveries, coldRetried: true, pending: true };
-  record(draft, 'info', 'recovering', `${cause} Belay tries once more, in a new conversation.`);
-  return null;
+  if (plan.recoveries.coldRetried) return stuck('no-output', `${cause} ${FORGOTTEN}`);
+  plan.recoveries = { ...plan.recoveries, coldRetried: true };
+  return recover(draft, 'no-output', `${cause} ${FORGOTTEN}`, 'It tries once more');
 }
 
 function silent(draft: Draft, { agent }: Attempt, cause: string): Rest | null {
   if (!agent?.resumed) return stuck('no-output', cause);
   if (draft.plan.policy && currentRoute(draft.plan, agent.seat).coldRetry) return retryCold(draft, cause);
-  return stuck('no-output', `${cause} Belay has forgotten the conversation, so a resume starts a new one.`);
+  return stuck('no-output', `${cause} ${FORGOTTEN}`);
 }
 
 function isRepeatable(plan: Plan, attempt: Attempt): boolean {

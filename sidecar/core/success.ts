@@ -144,7 +144,9 @@ function choreDone(draft: Draft, run: Run): Rest | null {
 export function succeeded(draft: Draft, attempt: Attempt, run: Run): Rest | null {
   const { plan } = draft;
   const text = run.result?.kind === 'succeeded' ? run.result.text : '';
-  plan.recoveries = isOwnWork(attempt.kind) ? { ...plan.recoveries, chores: 0 } : FULL_RECOVERIES;
+  // Setup runs again when a recovery has to make the worktree anew, and that must not refill the step's recoveries.
+  const setUpAgain = attempt.kind === 'setup' && plan.attempts.some(({ kind }) => kind === 'step');
+  plan.recoveries = isOwnWork(attempt.kind) || setUpAgain ? { ...plan.recoveries, chores: 0 } : FULL_RECOVERIES;
   const seat = attempt.agent?.seat;
   if (seat === 'worker' || seat === 'planner') plan.notes = plan.notes.slice(run.notes);
   if (seat && seat !== 'worker') undoStrayChanges(draft, attempt, run);

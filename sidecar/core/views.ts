@@ -121,6 +121,7 @@ export function viewOf(plan: Plan, deliveries: PlanView['deliveries']): PlanView
     crew: crewView(plan),
     lastMessage: plan.lastMessage,
     warnings: plan.warnings,
+    survivors: plan.survivors?.pids ?? [],
     hints: hintsOf(plan),
     applied: plan.landed,
     deliveries,

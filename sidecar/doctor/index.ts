@@ -1,6 +1,5 @@
 // `belay doctor`. It runs in the client, so that it works when the engine is down or frozen.
 
-import fs from 'node:fs';
 import { connect } from '../client/connection';
 import { probeEngine, restartEngine } from '../client/control';
 import { DEFAULT_MACHINE, loadHomeSettings } from '../config/settings';
@@ -10,20 +9,20 @@ import { formatBytes } from '../protocol/format';
 import { MIB } from '../protocol/limits';
 import type { Finding } from '../protocol/views';
 import { Sql } from '../store/sql';
+import { ensureHome } from '../system/home';
 import { freeDiskBytes } from '../system/machine';
 import { findProgram } from '../system/programs';
 import { loadSqlite } from '../system/sqlite';
 import { type DoctorOptions, error, examine, fixed, type Observation, ok, warn } from './finding';
 import { checkFolders, checkProcesses } from './leftovers';
-import { checkDeliveries, checkPlans, openSound } from './records';
+import { checkDeliveries, checkPlans, checkUnlocked, openSound } from './records';
 
 const LOW_DISK_BYTES = 100 * MIB;
 
 function checkRuntime({ dist, home }: DoctorOptions): Observation[] {
   loadSqlite(dist);
   const runtime = ok(`Node ${process.versions.node} on ${process.platform}-${process.arch} can load SQLite.`);
-  if (!fs.existsSync(home)) return [runtime];
-  fs.accessSync(home, fs.constants.W_OK);
+  ensureHome(home);
   const free = freeDiskBytes(home);
   return free < LOW_DISK_BYTES
     ? [runtime, warn(`The disk that holds ${home} has only ${formatBytes(free)} free.`)]
@@ -51,7 +50,7 @@ function checkAgents({ agents }: MachineSettings, { env }: DoctorOptions): Obser
 
 async function checkEngine(options: DoctorOptions): Promise<Observation[]> {
   const health = await probeEngine(options);
-  if (health.kind === 'down') return [ok('The engine is not running. The next command starts it.')];
+  if (health.kind === 'down') return [ok('The engine is not running.')];
   if (health.kind === 'up')
     return [ok(`The engine answers (process ${health.info.pid}).`), ...health.info.problems.map(warn)];
   const frozen = `The engine (process ${health.process.pid}) does not answer.`;
@@ -59,25 +58,31 @@ async function checkEngine(options: DoctorOptions): Promise<Observation[]> {
   return [fixed(`${frozen} It has been replaced by process ${(await restartEngine(options)).pid}.`)];
 }
 
-async function checkStore(options: DoctorOptions, machine: MachineSettings, frozen: boolean): Promise<Finding[]> {
-  const findings: Finding[] = [];
-  const database = await examine('database', async () => {
-    const db = openSound(options);
-    if (db === null) return [ok('There is no database yet.')];
-    const sql = new Sql(db);
+async function checkRecords(sql: Sql, options: DoctorOptions, frozen: boolean): Promise<Finding[]> {
+  const plans = await examine('plans', async () => {
     // Starting an engine is the repair for every plan that waits for one.
     if (options.fix) (await connect({ ...options, start: 'always' })).close();
-    const up = !frozen && (await probeEngine(options)).kind === 'up';
-    findings.push(
-      ...(await examine('plans', () => checkPlans(sql, up))),
-      ...(await examine('deliveries', () => checkDeliveries(sql, options))),
-      ...(await examine('processes', () => checkProcesses(sql, options))),
-      ...(await examine('worktrees', () => checkFolders(sql, options, machine.worktrees))),
-    );
-    db.close();
+    return checkPlans(sql, !frozen && (await probeEngine(options)).kind === 'up');
+  });
+  return [...plans, ...(await examine('deliveries', () => checkDeliveries(sql, options)))];
+}
+
+async function checkHome(options: DoctorOptions, machine: MachineSettings, frozen: boolean): Promise<Finding[]> {
+  const opened: { sql: Sql | null } = { sql: null };
+  const database = await examine('database', () => {
+    const db = openSound(options);
+    if (db === null) return [ok('There is no database yet.')];
+    opened.sql = new Sql(db);
+    if (!frozen) checkUnlocked(db.name, options);
     return [ok('The database is sound.')];
   });
-  return [...database, ...findings];
+  const { sql } = opened;
+  return [
+    ...database,
+    ...(sql ? await checkRecords(sql, options, frozen) : []),
+    ...(await examine('processes', () => checkProcesses(sql, options))),
+    ...(await examine('worktrees', () => checkFolders(sql, options, machine.worktrees))),
+  ];
 }
 
 export async function runDoctor(options: DoctorOptions): Promise<Finding[]> {
@@ -93,5 +98,5 @@ export async function runDoctor(options: DoctorOptions): Promise<Finding[]> {
     ...(await examine('engine', () => checkEngine(options))),
   ];
   const frozen = findings.some(({ check, status }) => check === 'engine' && status === 'error');
-  return [...findings, ...(await checkStore(options, machine, frozen))];
+  return [...findings, ...(await checkHome(options, machine, frozen))];
 }

@@ -20,22 +20,23 @@ const GRACE_MS = 1000;
 /** A submission makes its folder a moment before its row. */
 const FRESH_MS = 60_000;
 
-export async function checkProcesses(sql: Sql, { home, fix }: DoctorOptions): Promise<Observation[]> {
+export async function checkProcesses(sql: Sql | null, { home, fix }: DoctorOptions): Promise<Observation[]> {
   const prefix = tokenPrefix(home);
-  // Processes first, then plans: an attempt is stored before it starts anything, and swept before it is closed.
   const marked = processTable.list().flatMap(({ pid }) => {
     const token = processTable.variable(pid, MARKER_VARIABLE);
     const isWorker = processTable.variable(pid, 'ELECTRON_RUN_AS_NODE') !== null;
-    return token?.startsWith(prefix) && !isWorker ? { pid, token } : [];
+    return token?.startsWith(prefix) ? { pid, token, isWorker } : [];
   });
-  const plans = idsInStates(sql, ['processing']).flatMap((id) => loadPlan(sql, id) ?? []);
-  const running = new Set(plans.map((plan) => runOf(plan)?.token));
-  const strays = marked.filter(({ pid, token }) => !running.has(token) && processTable.find(pid));
+  const watched = new Set(marked.filter(({ isWorker }) => isWorker).map(({ token }) => token));
+  // Git that has lost its worker in the user's checkout must be left to finish.
+  for (const plan of sql ? idsInStates(sql, ['processing']).flatMap((id) => loadPlan(sql, id) ?? []) : []) {
+    if (plan.attempts.at(-1)?.kind === 'apply') watched.add(runOf(plan)?.token ?? '');
+  }
+  const strays = marked.filter(({ pid, token }) => !watched.has(token) && processTable.find(pid));
   if (strays.length === 0) return [ok('No process is left over from an attempt.')];
 
   const pids = listSome(strays.map(({ pid }) => String(pid)));
-  if (!fix)
-    return [warn(`Processes of attempts that have ended still run: ${pids}. \`belay doctor --fix\` ends them.`)];
+  if (!fix) return [warn(`Processes whose worker has gone still run: ${pids}. \`belay doctor --fix\` ends them.`)];
   const tokens = [...new Set(strays.map(({ token }) => token))];
   const swept = await Promise.all(
     tokens.map((token) => sweep({ token, leaders: [] }, [signalAll('SIGTERM', GRACE_MS)])),
@@ -51,20 +52,23 @@ function namesIn(folder: string): string[] {
 }
 
 /** A worktree with no plan may be all that is left of someone's work, so it is only ever reported. */
-export function checkFolders(sql: Sql, { home, fix }: DoctorOptions, worktrees: string | null): Observation[] {
+export function checkFolders(sql: Sql | null, { home, fix }: DoctorOptions, worktrees: string | null): Observation[] {
   const root = worktrees ?? homeFile(home, 'worktrees');
   // A folder that the user chose may hold other things as well.
   const trees = namesIn(root).filter((name) => worktrees === null || /^[a-z0-9]{6}$/.test(name));
-  const folders = namesIn(homeFile(home, 'plans'));
-  const known = new Set(idsInStates(sql, PLAN_STATES));
-  const applied = new Set(idsInStates(sql, ['applied']));
+  // Without a database to ask, no folder can be called unwanted.
+  const folders = sql ? namesIn(homeFile(home, 'plans')) : [];
+  const known = new Set(sql && idsInStates(sql, PLAN_STATES));
+  const applied = new Set(sql && idsInStates(sql, ['applied']));
   const found: Observation[] = [];
   for (const name of trees) {
     const tree = path.join(root, name);
     if (applied.has(name))
       found.push(warn(`The worktree ${tree} is left over from an applied plan. Run \`belay delete ${name}\`.`));
     if (!known.has(name))
-      found.push(warn(`The worktree ${tree} belongs to no plan. Take what you need from it, then remove it.`));
+      found.push(
+        warn(`The worktree ${tree} belongs to no plan that can be read. Take what you need from it, then remove it.`),
+      );
   }
   for (const name of folders.filter((folder) => !known.has(folder) && !trees.includes(folder))) {
     const folder = planDir(home, name);

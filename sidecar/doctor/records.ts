@@ -4,7 +4,7 @@ import fs from 'node:fs';
 import { connect } from '../client/connection';
 import { runOf } from '../core/plan';
 import { listSome, plural } from '../protocol/format';
-import { checkVersion, damaged, explain, refuseEmptied } from '../store/database';
+import { checkHeader, checkIntegrity, checkVersion, explain } from '../store/database';
 import { deliveriesIn } from '../store/deliveries';
 import { loadPlan } from '../store/plans';
 import { listPlans } from '../store/queries';
@@ -14,19 +14,33 @@ import { isRunning } from '../system/processes';
 import { type Database, loadSqlite } from '../system/sqlite';
 import { type DoctorOptions, fixed, type Observation, ok, warn } from './finding';
 
+/** Far longer than any write of the engine's. */
+const LOCK_WAIT_MS = 3000;
+
 /** Null when there is no database yet. It throws for one that is damaged or too new. */
 export function openSound({ home, dist }: DoctorOptions): Database | null {
   const file = homeFile(home, 'database');
   if (!fs.existsSync(file)) return null;
   try {
-    refuseEmptied(home);
+    checkHeader(home);
     const db = loadSqlite(dist).open(file, { readonly: true });
     const version = checkVersion(db);
-    const verdict = db.pragma('integrity_check(3)', { simple: true }) as string;
-    if (verdict !== 'ok') throw damaged(file, verdict.replaceAll('\n', ' '));
+    checkIntegrity(db, 'integrity_check');
     return version === 0 ? null : db;
   } catch (thrown) {
     throw explain(thrown, file);
+  }
+}
+
+/** It takes the write lock for a moment, and writes nothing. */
+export function checkUnlocked(file: string, { dist }: DoctorOptions): void {
+  const db = loadSqlite(dist).open(file, { timeout: LOCK_WAIT_MS });
+  try {
+    db.exec('BEGIN IMMEDIATE; ROLLBACK');
+  } catch (thrown) {
+    throw explain(thrown, file);
+  } finally {
+    db.close();
   }
 }
 

@@ -1,6 +1,5 @@
 // Hands stored events to the `notify` command: at least once, a few times at most, and never in any plan's way.
 
-import { spawn } from 'node:child_process';
 import { setTimeout as delay } from 'node:timers/promises';
 import { messageOf } from '../protocol/errors';
 import { formatDuration, oneLine } from '../protocol/format';
@@ -9,10 +8,9 @@ import type { Sql } from '../store/sql';
 import { afterAwake } from '../system/clock';
 import { crashPoint } from '../system/crash-point';
 import { clientEnvironment, MARKER_VARIABLE } from '../system/environment';
+import { describeExit, startShell } from '../system/launch';
 import { identify } from '../system/processes';
-import { shellCommand } from '../system/programs';
 import { sweep } from '../system/sweep';
-import { describeExit } from '../worker/program';
 import type { Log } from './log';
 import { readEnvironment } from './plan-environment';
 import type { Settings } from './settings';
@@ -30,19 +28,11 @@ function runNotify(
   timeoutMs: number,
 ): Promise<string | null> {
   const token = `notify-${delivery.id}`;
-  const { command, args, verbatim } = shellCommand(line);
-  const child = spawn(command, args, {
-    cwd,
-    env: { ...env, [MARKER_VARIABLE]: token },
-    detached: process.platform !== 'win32',
-    windowsHide: true,
-    windowsVerbatimArguments: verbatim,
-  });
+  const input = `${delivery.payload}\n`;
+  const { child, output } = startShell(line, { cwd, env: { ...env, [MARKER_VARIABLE]: token }, scratch: cwd, input });
   const leader = child.pid === undefined ? null : identify(child.pid);
   let said = '';
-  for (const stream of [child.stdout, child.stderr]) stream.on('data', (data) => (said = `${said}${data}`.slice(-500)));
-  // A command need not read its input, and its exit code says whether it worked.
-  child.stdin.on('error', () => child.stdin.destroy()).end(`${delivery.payload}\n`);
+  for (const stream of output) stream.on('data', (data) => (said = `${said}${data}`.slice(-500)));
   return new Promise((resolve, reject) => {
     let late = false;
     const cancel = afterAwake(timeoutMs, () => {
@@ -65,6 +55,7 @@ function runNotify(
 }
 
 export class Courier {
+  /** By plan: its events go one at a time, so that the last one that a receiver gets is the latest. */
   private readonly underWay = new Set<string>();
   /** A plan's environment file goes when the plan is applied, which is just when that event is sent. */
   private readonly environments = new Map<string, Record<string, string>>();
@@ -89,8 +80,8 @@ export class Courier {
   dispatch(): void {
     for (const delivery of deliveriesIn(this.sql, 'pending')) {
       if (this.underWay.size >= MAX_AT_ONCE || this.settings.unknown) return;
-      if (this.underWay.has(delivery.id)) continue;
-      this.underWay.add(delivery.id);
+      if (this.underWay.has(delivery.plan)) continue;
+      this.underWay.add(delivery.plan);
       void this.deliver(delivery)
         .then(
           () => this.log.problem('notify', null),
@@ -100,7 +91,7 @@ export class Courier {
           },
         )
         .finally(() => {
-          this.underWay.delete(delivery.id);
+          this.underWay.delete(delivery.plan);
           this.onDone();
         });
     }

@@ -7,7 +7,7 @@ import type { Draft } from '../core/draft';
 import type { Plan } from '../core/plan';
 import { BUILD } from '../protocol/build';
 import type { EngineInfo } from '../protocol/views';
-import { hasUnfinished } from '../store/queries';
+import { hasUnfinished, latestPlanId } from '../store/queries';
 import type { Sql } from '../store/sql';
 import { homeFile, planDir } from '../system/paths';
 import { Courier } from './courier';
@@ -33,7 +33,7 @@ export class Engine {
   private readonly spare: Spare;
   private readonly courier: Courier;
   private ticker: NodeJS.Timeout | null = null;
-  private woken = false;
+  private comingTurn: Promise<void> | null = null;
 
   constructor(
     readonly home: string,
@@ -48,7 +48,6 @@ export class Engine {
     const onOutput = (planId: string): void => void this.output.emit(planId);
     this.supervisor = new Supervisor({ home, log, plans: this.plans, onOutput }, this.spare);
     this.settings.onChange = () => this.wake();
-    this.plans.beforeSave.add((draft) => this.dropSecrets(draft));
     this.plans.afterSave.add((draft, before) => this.react(draft, before));
   }
 
@@ -72,18 +71,23 @@ export class Engine {
   /** Start-up and recovery are this one pass. */
   start(): void {
     this.markUnfinished();
+    // The engine before may have died right after its last write.
+    const latest = latestPlanId(this.sql);
+    if (latest !== null) this.log.attempt(`plan ${latest}`, () => this.dropSecrets(this.plans.get(latest)));
     this.supervisor.sweep();
     this.turn();
   }
 
   /** Takes a turn before anything else happens, so that no client sees a plan between two of its steps. */
-  wake(): void {
-    if (this.woken) return;
-    this.woken = true;
-    queueMicrotask(() => {
-      this.woken = false;
+  nextTurn(): Promise<void> {
+    return (this.comingTurn ??= Promise.resolve().then(() => {
+      this.comingTurn = null;
       this.turn();
-    });
+    }));
+  }
+
+  wake(): void {
+    void this.nextTurn();
   }
 
   private turn(): void {
@@ -96,6 +100,7 @@ export class Engine {
       this.ticker ??= setInterval(() => this.tick(), TICK_MS);
     } else {
       this.spare.dismiss();
+      if (this.ticker !== null) this.log.attempt('database', () => this.sql.fold());
       clearInterval(this.ticker ?? undefined);
       this.ticker = null;
     }
@@ -108,14 +113,17 @@ export class Engine {
     this.wake();
   }
 
-  /** Before the state is written rather than after, so that no crash can leave the file behind. */
-  private dropSecrets({ plan }: Draft): void {
-    if (plan.status.state === 'applied') this.courier.rememberEnvironment(plan.id);
-    if (plan.status.state === 'applied' || plan.status.state === 'cancelled') removeEnvironment(this.home, plan.id);
+  private dropSecrets({ id, status }: Plan): void {
+    if (status.state !== 'applied' && status.state !== 'cancelled') return;
+    this.log.attempt(`secrets of ${id}`, () => {
+      if (status.state === 'applied') this.courier.rememberEnvironment(id);
+      removeEnvironment(this.home, id);
+    });
   }
 
   private react(draft: Draft, before: Plan | null): void {
     const { plan } = draft;
+    this.dropSecrets(plan);
     for (const { level, type, message } of draft.events) {
       if (level !== 'debug') this.log.write(level, `${plan.id} ${type}: ${message}`);
     }

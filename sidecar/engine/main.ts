@@ -1,4 +1,4 @@
-// Starts the engine. There is no orderly shutdown to get wrong: it only ever exits, and the next start recovers.
+// Starts the engine. Nothing depends on an orderly shutdown: however it ends, the next start recovers.
 
 import fs from 'node:fs';
 import type net from 'node:net';
@@ -40,6 +40,7 @@ function watchHome(engine: Engine): void {
 async function run(): Promise<StartReport> {
   const stopped = homeFile(home, 'stopped');
   const sqlite = loadSqlite(__dirname);
+  if (process.argv.includes('--check')) return { kind: 'usable' };
   const lock = tryLock(sqlite, homeFile(home, 'lock'));
   if (lock === null) return { kind: 'taken' };
   process.on('exit', () => lock.close());
@@ -56,6 +57,7 @@ async function run(): Promise<StartReport> {
   const clients = new Set<net.Socket>();
   const exit = (why: string): never => {
     log.write('info', `The engine exits: ${why}.`);
+    log.attempt('database', () => sql.fold());
     removeSocket(address);
     process.exit(0);
   };

@@ -23,8 +23,6 @@ export class Plans {
   readonly running = new Map<string, Plan>();
   /** In order of submission, as far as they were waiting at start-up; `byTurn` has the last word. */
   readonly waiting = new Map<string, Plan>();
-  /** Called just before a change is written. What they throw stops the change. */
-  readonly beforeSave = new Set<ChangeListener>();
   readonly afterSave = new Set<ChangeListener>();
   private readonly recent = new Map<string, Plan>();
   private readonly holds: Map<string, Hold>;
@@ -93,7 +91,6 @@ export class Plans {
 
   private write(draft: Draft, before: Plan | null, store: () => void): void {
     const point = `${draft.plan.status.state} ${draft.events.map((event) => event.type).join(' ')}`;
-    for (const listener of this.beforeSave) listener(draft, before);
     if (BELAY_TEST_BUILD && draft.events.length > 0) crashPoint('engine', `before ${point}`);
     store();
     if (BELAY_TEST_BUILD && draft.events.length > 0) crashPoint('engine', `after ${point}`);

@@ -2,6 +2,7 @@
 
 import type net from 'node:net';
 import { setTimeout as delay } from 'node:timers/promises';
+import { intend } from '../core/act';
 import { isOwnWork } from '../core/agenda';
 import type { Draft } from '../core/draft';
 import { ingest, running, setStale } from '../core/ingest';
@@ -23,6 +24,8 @@ import { withReserve } from './reserve';
 
 const TICK_MS = 100;
 const RETRY_MS = 1000;
+/** A live worker is heard at least this often. */
+export const MAX_HEARTBEAT_MS = 1000;
 /** What a lost worker's command has left gets this long to clean up after itself. */
 const LEFTOVER_GRACE_MS = 200;
 /** Git is never stopped half-way through the user's checkout, unless it takes this long. */
@@ -86,7 +89,8 @@ export class Supervision {
         return this.end(leaders[0].boot === currentBoot() ? 'was killed' : 'was lost in a restart of the machine');
       if (link) {
         this.attach(link, new Promise((resolve) => link.once('close', () => resolve('was killed'))));
-        return this.heard();
+        // The kernel accepts for a frozen worker too, so only a byte from it is a sign of life.
+        return this.catchUp();
       }
       await delay(20); // It is still starting.
     }
@@ -111,14 +115,19 @@ export class Supervision {
 
   /** The safety net, should an end of file ever go missing. */
   checkAlive(): void {
-    if (!this.ended && this.silentMs > RETRY_MS && !isRunning(this.run.leaders[0])) this.end('was killed');
+    if (!this.ended && this.silentMs > MAX_HEARTBEAT_MS && !isRunning(this.run.leaders[0])) this.end('was killed');
   }
 
   private heard(): void {
     if (this.ended) return;
     this.silentMs = 0;
+    if (this.run.stale?.reason === 'unresponsive') this.update((draft) => setStale(draft, this.run.quiet));
+    this.catchUp();
+  }
+
+  private catchUp(): void {
+    if (this.ended) return;
     this.update((draft) => {
-      if (running(draft).run.stale?.reason === 'unresponsive') setStale(draft, running(draft).run.quiet);
       if (this.readOn(draft) !== null) this.end('wrote an unreadable journal');
     });
     this.around.onOutput(this.planId);
@@ -149,7 +158,8 @@ export class Supervision {
     if (this.stoppingMs !== null) {
       this.stoppingMs += awakeMs;
       const patienceMs = 4 * stopGraceMs + KILL_WAIT_MS + (isLanding(this.plan) ? LANDING_PATIENCE_MS : 0);
-      if (this.silentMs >= stopGraceMs + 2 * RETRY_MS || this.stoppingMs >= patienceMs) this.end('did not stop');
+      if (this.silentMs >= stopGraceMs + 2 * MAX_HEARTBEAT_MS || this.stoppingMs >= patienceMs)
+        this.end('did not stop');
     }
     if (this.silentMs >= heartbeat.deadMs) return this.end('stopped responding, and was ended');
     if (this.silentMs < heartbeat.staleMs || this.run.stale?.reason === 'unresponsive') return;
@@ -195,7 +205,7 @@ export class Supervision {
     const write = (): void => {
       const draft = plans.draft(this.planId);
       const unreadable = this.readOn(draft);
-      if (this.cancelUnsaved) draft.plan.intent = { type: 'cancel' };
+      if (this.cancelUnsaved) intend(draft, { type: 'cancel' });
       settle(draft, { ...facts, unreadable });
       // When more work follows, the flush that counts its attempt covers this too.
       plans.save(draft, draft.plan.status.state !== 'queued');

@@ -11,7 +11,7 @@ import { clientEnvironment } from '../system/environment';
 import { attemptDir, planDir } from '../system/paths';
 import { readEnvironment } from './plan-environment';
 import type { Spare } from './spare';
-import { Supervision, type Surroundings } from './supervision';
+import { MAX_HEARTBEAT_MS, Supervision, type Surroundings } from './supervision';
 
 export function workspaceOf(home: string, plan: Plan, machine: MachineSettings): Workspace {
   const { id: planId, origin, worktree } = plan;
@@ -69,7 +69,7 @@ export class Supervisor {
       task,
       limits,
       graceMs: world.machine.stopGraceMs,
-      heartbeatMs: Math.min(1000, world.machine.heartbeat.staleMs / 4),
+      heartbeatMs: Math.min(MAX_HEARTBEAT_MS, world.machine.heartbeat.staleMs / 4),
       workspace: workspaceOf(home, plan, world.machine),
       dir: attemptDir(home, plan.id, plan.attempts.length),
       env: { ...(saved?.env ?? clientEnvironment()), ...plan.argEnv, BELAY_PLAN: plan.id },

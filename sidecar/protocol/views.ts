@@ -119,6 +119,8 @@ export interface PlanView extends PlanSummary {
   lastMessage: string | null;
   /** What the user should know though the plan went on: denied tools, files left out of a checkpoint. */
   warnings: string[];
+  /** The pids of processes that could not be ended. */
+  survivors: number[];
   hints: Hint[];
   applied: AppliedView | null;
   deliveries: { id: string; event: string; state: DeliveryState; error: string | null }[];

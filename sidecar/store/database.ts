@@ -3,16 +3,26 @@
 import fs from 'node:fs';
 import path from 'node:path';
 import { BelayError, codeOf, messageOf } from '../protocol/errors';
-import { unlessMissing } from '../system/files';
+import { oneLine } from '../protocol/format';
+import { MIB } from '../protocol/limits';
+import { readRange } from '../system/files';
 import { homeFile } from '../system/paths';
 import type { Database, Sqlite } from '../system/sqlite';
 import { MIGRATIONS } from './migrations';
 
 /** The engine does nothing else while it waits for a lock, so it does not wait long. */
-const BUSY_TIMEOUT_MS = 1000;
+export const BUSY_TIMEOUT_MS = 1000;
+
+/** A larger database would delay every start. Its damage is found by `doctor`, or when it is read. */
+const MAX_CHECKED_BYTES = 16 * MIB;
+const SQLITE_HEADER = 'SQLite format 3\0';
 
 export function isDamage(error: unknown): boolean {
   return /^SQLITE_(?:CORRUPT|NOTADB)/.test(codeOf(error) ?? '');
+}
+
+export function isLocked(error: unknown): boolean {
+  return codeOf(error)?.startsWith('SQLITE_BUSY') ?? false;
 }
 
 export function isFullDisk(error: unknown): boolean {
@@ -22,7 +32,7 @@ export function isFullDisk(error: unknown): boolean {
 export function damaged(file: string, cause: string): BelayError {
   return new BelayError(
     'storage',
-    `The database ${file} is damaged (${cause}). Belay will not write to it. Restore it from a backup, or move it ` +
+    `The database ${file} is damaged (${cause}). Belay will not replace it. Restore it from a backup, or move it ` +
       'and its -wal file away to start afresh. The worktrees, and the checkpoints under refs/belay, are untouched.',
   );
 }
@@ -34,8 +44,7 @@ export function explain(error: unknown, file: string): unknown {
   if (isDamage(error)) return damaged(file, messageOf(error));
   if (isFullDisk(error))
     return say(`The disk that holds ${path.dirname(file)} is full. Free some space; \`belay prune\` can help.`);
-  if (code.startsWith('SQLITE_BUSY'))
-    return say(`The database ${file} is locked by another program. Close that program.`);
+  if (isLocked(error)) return say(`The database ${file} is locked by another program. Close that program.`);
   if (/^(?:SQLITE_(?:IOERR|CANTOPEN|READONLY|PERM)|EACCES|EPERM|EROFS|EIO)/.test(code)) {
     return say(
       `Belay cannot use its files in ${path.dirname(file)} (${messageOf(error)}). Check the disk and the permissions.`,
@@ -76,18 +85,28 @@ export function migrate(db: Database, migrations: readonly string[] = MIGRATIONS
   })();
 }
 
-/** SQLite would take an emptied file for a new database, and drop its write-ahead log. */
-export function refuseEmptied(home: string): void {
+/**
+ * SQLite would take an emptied file for a new database. It would not notice an overwritten one either, as long as the
+ * pages that it needs are in the write-ahead log.
+ */
+export function checkHeader(home: string): void {
   const file = homeFile(home, 'database');
-  const hadPlans = fs.existsSync(homeFile(home, 'plans'));
-  if (hadPlans && unlessMissing(() => fs.statSync(file))?.size === 0) throw damaged(file, 'it is empty');
+  const header = readRange(file, 0, SQLITE_HEADER.length)?.toString('latin1');
+  if (header === '' && fs.existsSync(homeFile(home, 'plans'))) throw damaged(file, 'it is empty');
+  if (header && header !== SQLITE_HEADER) throw damaged(file, 'it is not a SQLite file');
+}
+
+export function checkIntegrity(db: Database, check: 'quick_check' | 'integrity_check'): void {
+  const verdict = db.pragma(`${check}(1)`, { simple: true }) as string;
+  if (verdict !== 'ok') throw damaged(db.name, oneLine(verdict, 200));
 }
 
 export function openDatabase(sqlite: Sqlite, home: string): Database {
   const file = homeFile(home, 'database');
   try {
-    refuseEmptied(home);
+    checkHeader(home);
     const db = sqlite.open(file, { timeout: BUSY_TIMEOUT_MS });
+    if (fs.statSync(file).size <= MAX_CHECKED_BYTES) checkIntegrity(db, 'quick_check');
     migrate(db);
     db.pragma('cache_size = -2000');
     db.pragma(`journal_size_limit = ${8 * 1024 * 1024}`);

@@ -45,6 +45,11 @@ export function followers(sql: Sql): { id: string; after: string }[] {
   });
 }
 
+/** The plan that the latest history event is about. */
+export function latestPlanId(sql: Sql): string | null {
+  return sql.get<{ plan: string }>('SELECT plan FROM events ORDER BY seq DESC LIMIT 1')?.plan ?? null;
+}
+
 export function hasUnfinished(sql: Sql): boolean {
   return (
     sql.get(`SELECT 1 FROM plans WHERE ${IN_STATES} LIMIT 1`, { states: JSON.stringify(UNFINISHED) }) !== undefined

@@ -1,11 +1,12 @@
 import type { Statement } from 'better-sqlite3';
 import type { Database } from '../system/sqlite';
-import { explain, isDamage } from './database';
+import { BUSY_TIMEOUT_MS, explain, isDamage, isLocked } from './database';
 
 /** Runs statements, each prepared once. Values only ever travel as parameters. */
 export class Sql {
   private readonly statements = new Map<string, Statement>();
   private damage: unknown = null;
+  private locked = false;
 
   constructor(private readonly db: Database) {}
 
@@ -36,11 +37,23 @@ export class Sql {
         this.run('BEGIN IMMEDIATE');
         body();
         this.run('COMMIT');
+        this.setLocked(false);
       } finally {
         if (this.db.inTransaction) this.db.exec('ROLLBACK');
         if (!durable) this.db.exec('PRAGMA synchronous = FULL');
       }
     });
+  }
+
+  /** Moves the write-ahead log into the database's own file, so that a copy of that one file is whole. */
+  fold(): void {
+    if (this.damage === null) this.guard(() => this.db.pragma('wal_checkpoint(TRUNCATE)'));
+  }
+
+  /** Waiting for a lock stops the whole engine, so it is not done again until a write has got through. */
+  private setLocked(locked: boolean): void {
+    if (locked !== this.locked) this.db.pragma(`busy_timeout = ${locked ? 0 : BUSY_TIMEOUT_MS}`);
+    this.locked = locked;
   }
 
   private statement(text: string): Statement {
@@ -54,6 +67,7 @@ export class Sql {
       return body();
     } catch (error) {
       if (isDamage(error)) this.damage = error;
+      if (isLocked(error)) this.setLocked(true);
       throw explain(error, this.db.name);
     }
   }

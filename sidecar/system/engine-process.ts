@@ -9,9 +9,9 @@ export interface EngineLaunch {
   script: string;
 }
 
-/** The one line that a starting engine prints. `taken` means that another engine holds the lock. */
+/** The one line that a starting engine prints. `taken` means that another engine holds the lock; `usable` answers `--check`. */
 export type StartReport =
-  { kind: 'ready' | 'taken' | 'stopped' } | { kind: 'failed'; code: ErrorCode; message: string };
+  { kind: 'ready' | 'taken' | 'stopped' | 'usable' } | { kind: 'failed'; code: ErrorCode; message: string };
 
 /** A small young generation keeps these long-lived, mostly idle processes small. */
 export const SERVICE_FLAGS = ['--max-semi-space-size=1'];

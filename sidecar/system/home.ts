@@ -1,10 +1,23 @@
 import fs from 'node:fs';
-import { BelayError, messageOf } from '../protocol/errors';
+import path from 'node:path';
+import { BelayError, codeOf, messageOf } from '../protocol/errors';
+
+/** Node's recursive `mkdir` never returns where a folder exists but takes no others, as in /proc. */
+function makeFolder(folder: string): void {
+  if (fs.existsSync(folder)) return;
+  if (path.dirname(folder) !== folder) makeFolder(path.dirname(folder));
+  try {
+    fs.mkdirSync(folder, 0o700);
+  } catch (error) {
+    if (codeOf(error) !== 'EEXIST') throw error;
+  }
+}
 
 /** Makes the home folder, private to its user. */
 export function ensureHome(home: string): void {
   try {
-    fs.mkdirSync(home, { recursive: true, mode: 0o700 });
+    makeFolder(home);
+    if (!fs.statSync(home).isDirectory()) throw new Error('it is not a folder');
     fs.accessSync(home, fs.constants.W_OK);
     if (process.platform !== 'win32' && (fs.statSync(home).mode & 0o077) !== 0) fs.chmodSync(home, 0o700);
   } catch (cause) {

@@ -1,3 +1,4 @@
+import fs from 'node:fs';
 import { codeOf } from '../protocol/errors';
 import type { Database, Sqlite } from './sqlite';
 
@@ -15,6 +16,8 @@ export function tryLock(sqlite: Sqlite, file: string): Database | null {
   } catch (error) {
     handle.close();
     if (codeOf(error) === 'SQLITE_BUSY') return null;
-    throw error;
+    if (codeOf(error) !== 'SQLITE_NOTADB') throw error;
+    fs.truncateSync(file); // Only the lock on it matters, not what it holds.
+    return tryLock(sqlite, file);
   }
 }

@@ -43,7 +43,7 @@ export async function listen(address: string, accept: (socket: net.Socket) => vo
   return server;
 }
 
-const NOBODY_LISTENS = new Set(['ENOENT', 'ECONNREFUSED', 'ECONNRESET', 'EAGAIN']);
+const NOBODY_LISTENS = new Set(['ENOENT', 'ENOTDIR', 'EACCES', 'ECONNREFUSED', 'ECONNRESET', 'EAGAIN']);
 
 /** Null when nobody listens there. */
 export function dial(address: string): Promise<net.Socket | null> {

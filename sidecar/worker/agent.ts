@@ -1,5 +1,7 @@
 // One run of an agent program: its events go to the journal, the transcript, the meter and the watchdog.
 
+import type { ChildProcessWithoutNullStreams } from 'node:child_process';
+import spawn from 'cross-spawn';
 import { loadAdapter } from '../agents';
 import type { AgentEvent, AgentResult, AgentSession } from '../agents/types';
 import { notInstalled } from '../core/crew';
@@ -7,11 +9,12 @@ import type { AgentTask } from '../core/job';
 import { toUsd } from '../core/money';
 import { oneLine, truncate } from '../protocol/format';
 import { afterAwake } from '../system/clock';
+import { OWN_SESSION } from '../system/launch';
 import { findProgram } from '../system/programs';
 import type { Attempt } from './attempt';
 import { checkpointAfterWork } from './checkpoint';
 import { Meter } from './meter';
-import { startProgram, workingFolder } from './program';
+import { surroundings, watchProgram } from './program';
 import { transcript } from './transcript';
 
 const PROGRESS = new Set<AgentEvent['type']>(['text', 'working', 'tool-start', 'tool-end', 'denial', 'usage']);
@@ -90,7 +93,8 @@ function journalResult(attempt: Attempt, result: AgentResult): void {
 export async function runAgent(attempt: Attempt, task: AgentTask): Promise<void> {
   const { job } = attempt;
   const { program: agent } = task.request;
-  const env = { ...attempt.env, ...job.agentEnv };
+  const { cwd, env: planEnv } = surroundings(attempt);
+  const env = { ...planEnv, ...job.agentEnv };
   const command = findProgram(agent.command, env);
   if (command === null) {
     const message = notInstalled(task.agent, agent.command);
@@ -99,7 +103,7 @@ export async function runAgent(attempt: Attempt, task: AgentTask): Promise<void>
   const adapter = await loadAdapter(agent.type);
   const invocation = await adapter.prepare({
     ...task.request,
-    cwd: workingFolder(attempt),
+    cwd,
     root: job.workspace.worktree,
     env,
     budgetUsd: task.budget === null ? null : toUsd(task.budget),
@@ -107,12 +111,14 @@ export async function runAgent(attempt: Attempt, task: AgentTask): Promise<void>
   });
   if (attempt.stopCause !== null) return attempt.journalStop();
 
-  const program = startProgram(attempt, {
-    command,
-    args: invocation.args,
-    env: { ...job.agentEnv, ...invocation.env },
-    interrupt: () => session.interrupt() || program.child.kill('SIGINT'),
-  });
+  const options = { ...OWN_SESSION, cwd, env: { ...env, ...invocation.env } };
+  const child = spawn(command, invocation.args, options) as ChildProcessWithoutNullStreams;
+  const program = watchProgram(
+    attempt,
+    child,
+    [child.stdout, child.stderr],
+    () => session.interrupt() || child.kill('SIGINT'),
+  );
   const write = transcript((text) => attempt.print(text));
   const listen = follow(attempt, task);
   const outcome: { result: AgentResult | null } = { result: null };
@@ -120,13 +126,12 @@ export async function runAgent(attempt: Attempt, task: AgentTask): Promise<void>
     if (outcome.result !== null || attempt.stopping) return;
     outcome.result = result;
     journalResult(attempt, result);
-    // The work is over. From here on, neither a stop nor a time limit is news.
+    // The work is over, and its limits no longer apply.
     attempt.watchdog.restart();
-    attempt.onStop = () => void program.end().then(() => attempt.abortGitSoon());
     // After a failure it may still be retrying. After a success it may be saving its conversation.
     afterAwake(result.kind === 'success' ? job.graceMs : 1, () => void program.end());
   };
-  const session: AgentSession = invocation.attach(program.child, (event) => {
+  const session: AgentSession = invocation.attach(child, (event) => {
     write(event);
     if (event.type === 'result') conclude(event.result);
     else listen(event);
@@ -135,7 +140,6 @@ export async function runAgent(attempt: Attempt, task: AgentTask): Promise<void>
   const exit = await program.exit;
   await program.end();
   conclude(await session.finish(exit));
-  attempt.onStop = null;
   write(null);
   if (outcome.result?.kind === 'success') await checkpointAfterWork(attempt, task.checkpoint);
 }

@@ -24,12 +24,11 @@ export class Attempt {
   stopCause: StopCause | null = null;
   /** Whether a stop has been journalled. Nothing that ends after that is a success. */
   stopping = false;
-  /** The running program takes a stop here. With none, git work is given a moment to finish, and is then aborted. */
-  onStop: ((cause: StopCause) => void) | null = null;
   onOverBudget: (() => void) | null = null;
 
   private readonly append: (entry: JournalEntry) => void;
   private readonly writeOutput: (data: Buffer) => void;
+  private readonly stopListeners: (() => void)[] = [];
   private readonly abort = new AbortController();
 
   constructor(
@@ -70,14 +69,16 @@ export class Attempt {
     for (const message of warnings) this.journal({ type: 'warning', message });
   }
 
+  /** Runs `listener` when the attempt is told to stop. */
+  onStop(listener: () => void): void {
+    this.stopListeners.push(listener);
+  }
+
   stop(cause: StopCause): void {
     if (this.stopCause !== null) return;
     this.stopCause = cause;
-    if (this.onStop) return this.onStop(cause);
-    this.abortGitSoon();
-  }
-
-  abortGitSoon(): void {
+    for (const listener of this.stopListeners) listener();
+    // Git work, such as the checkpoint of a step that has just finished, is given a moment.
     afterAwake(this.job.graceMs, () => {
       this.journalStop();
       this.abort.abort();

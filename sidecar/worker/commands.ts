@@ -4,30 +4,31 @@ import { stripVTControlCharacters } from 'node:util';
 import type { CommandsTask } from '../core/job';
 import { sealSetup } from '../git/worktree';
 import { oneLine } from '../protocol/format';
-import { shellCommand } from '../system/programs';
+import { describeExit, startShell } from '../system/launch';
 import type { Attempt } from './attempt';
 import { checkpointAfterWork } from './checkpoint';
-import { describeExit, startProgram } from './program';
+import { surroundings, watchProgram } from './program';
 
 /** How much of a failed command's output goes into its result, for the user and for the agent that fixes it. */
 const TAIL_BYTES = 8192;
 
 /** Returns whether it succeeded. `onSuccess` is called at its exit, before its leftovers are dealt with. */
 async function runCommand(attempt: Attempt, command: string, onSuccess: () => void): Promise<boolean> {
-  const program = startProgram(attempt, { ...shellCommand(command), env: {} });
-  program.child.stdin.destroy();
+  const { child, output } = startShell(command, { ...surroundings(attempt), scratch: attempt.job.dir });
+  const program = watchProgram(attempt, child, output);
   let tail = Buffer.alloc(0);
-  for (const stream of [program.child.stdout, program.child.stderr]) {
+  for (const stream of output) {
     stream.on('data', (data: Buffer) => {
       attempt.progress(data);
       tail = Buffer.concat([tail, data.subarray(-TAIL_BYTES)]).subarray(-TAIL_BYTES);
     });
   }
   const exit = await program.exit;
-  const succeeded = exit.code === 0 && !exit.stopped;
+  const stopped = attempt.stopping;
+  const succeeded = exit.code === 0 && !stopped;
   if (succeeded) onSuccess();
   await program.end();
-  if (!succeeded && !exit.stopped) {
+  if (!succeeded && !stopped) {
     const text = stripVTControlCharacters(tail.toString()).replaceAll('\0', '');
     attempt.journal({
       type: 'result',

@@ -21,13 +21,13 @@ async function doctor(box: Sandbox, ...flags: string[]) {
 
 describe('belay doctor', () => {
   it(
-    'examines a new machine without starting an engine or making a home',
+    'examines a new machine without starting an engine',
     sandboxed(async (box) => {
       const { code, said } = await doctor(box);
       assert.equal(code, 0);
       assert.match(said('git'), /^ok: git \d/);
       assert.match(said('agents'), /^warn: None of claude, codex, gemini is installed/);
-      assert.ok(!fs.existsSync(box.home));
+      assert.equal(await enginePid(box), null);
 
       box.settings({ agents: { mine: { type: 'acp', command: 'absent' }, here: { type: 'acp', command: 'cat' } } });
       assert.match((await doctor(box)).said('agents'), /^warn: mine: "absent" is not installed.*\nok: here: /);

@@ -121,6 +121,19 @@ describe('when the engine goes', () => {
   );
 
   it(
+    'a newer client whose own engine cannot run says so, and leaves the running one alone',
+    sandboxed(async (box) => {
+      await box.belay('engine', 'start');
+      const pid = await enginePid(box);
+      box.dist = install(path.join(box.root, 'new'), 1e9);
+      for (const name of ['prebuilds', 'node_modules']) fs.unlinkSync(path.join(box.root, 'new', name));
+      assert.match((await box.belay('list')).stderr, /SQLite cannot be loaded/);
+      box.dist = DIST;
+      assert.equal(await enginePid(box), pid);
+    }),
+  );
+
+  it(
     'it was idle, or its home was removed',
     sandboxed(async (box) => {
       box.settings({ idleExit: '1s' });

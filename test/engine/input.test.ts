@@ -170,6 +170,22 @@ describe('what reaches the engine', () => {
 
 describe('the home folder', () => {
   it(
+    'is refused at once where it cannot be made',
+    sandboxed(async (box) => {
+      for (const BELAY_HOME of [
+        path.join(box.repo, 'README.md'),
+        ...(process.platform === 'linux' ? ['/proc/belay/home'] : []),
+      ]) {
+        for (const command of ['list', 'doctor']) {
+          const { code, stdout, stderr } = await box.start([command], { env: { BELAY_HOME } }).done;
+          assert.equal(code, 1);
+          assert.match(stdout + stderr, /cannot write to its home folder/);
+        }
+      }
+    }),
+  );
+
+  it(
     'may have a very long name',
     sandboxed(async (box) => {
       box.env.BELAY_HOME = path.join(box.root, 'long '.repeat(40), 'ä'.repeat(100));

@@ -43,6 +43,20 @@ describe('output', () => {
   );
 
   it(
+    'can be written by name, as in a terminal, and a folder that has gone is named',
+    sandboxed(async (box) => {
+      box.commit({ 'sub/file': '' });
+      const steps = [
+        { run: 'echo one > /dev/stderr && echo two | tee /dev/stdout && cat /dev/stdin && rm -r ../sub' },
+        { run: 'true' },
+      ];
+      const { stdout } = await box.start(['run', box.planFile({ steps })], { cwd: path.join(box.repo, 'sub') }).done;
+      assert.match(stdout, /one\ntwo\ntwo\n/);
+      assert.match(stdout, /its folder .*sub has been removed/);
+    }),
+  );
+
+  it(
     'is never cut inside a character, wherever reads and segments end',
     sandboxed((box) => {
       const text = `x${'é€😀'.repeat(MIB / 2)}`;

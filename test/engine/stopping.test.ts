@@ -112,6 +112,22 @@ describe('stopping a step', () => {
   );
 
   it(
+    'a cancel that is under way is not undone by another action',
+    sandboxed(async (box) => {
+      box.settings({ stopGrace: '30s' });
+      const { id } = await box.submit({
+        steps: [{ name: 'a', run: `trap 'echo >> "$OUT/asked"' TERM; ${gated('a').run}` }],
+      });
+      await inside(box, id, 'a');
+      const cancelling = box.json('cancel', id);
+      await box.evidence('asked');
+      assert.equal((await box.belay('reset', id, '--force')).code, 4);
+      box.open('a.go');
+      assertAt(await cancelling, 'cancelled', 'by-user');
+    }),
+  );
+
+  it(
     'a late click and a repeated request do no harm',
     sandboxed(async (box) => {
       const client = await box.client();

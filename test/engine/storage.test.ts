@@ -25,13 +25,14 @@ describe('storage faults', () => {
       await box.run({ steps: [counted('a')] });
       await box.belay('engine', 'stop');
       const file = path.join(box.home, 'belay.db');
-      editDatabase(box, (db) => db.pragma('wal_checkpoint(TRUNCATE)'));
+      assert.ok(!fs.existsSync(`${file}-wal`) || fs.statSync(`${file}-wal`).size === 0, 'the file alone is no backup');
       const sound = fs.readFileSync(file);
       const withVersion = (version: number) => Buffer.from(sound).fill(version, 63, 64);
       for (const [content, words] of [
         [Buffer.from('This is no database. '.repeat(500)), /is damaged/],
         [Buffer.alloc(0), /is damaged \(it is empty\)/],
         [Buffer.from(sound).fill(7, 4096), /is damaged/],
+        [Buffer.from(sound).fill(7, sound.length - 4096), /is damaged/],
         [withVersion(0), /tables are not Belay's/],
         [withVersion(99), /written by a newer Belay/],
       ] as const) {
@@ -43,6 +44,9 @@ describe('storage faults', () => {
         await box.killEverything();
         assert.ok(fs.readFileSync(file).equals(content));
       }
+
+      box.write({ 'belay.db': sound, 'engine.lock': 'This is no lock. '.repeat(500) }, box.home);
+      assert.equal((await box.json<unknown[]>('list')).length, 1);
     }),
   );
 
@@ -56,6 +60,7 @@ describe('storage faults', () => {
       assert.match(await refusal(box, 'run', box.planFile({ steps: [counted('b')] })), /locked by another program/);
       assert.match(await refusal(box, 'cancel', id), /processes have been ended.*locked/);
       assert.ok(!isAlive(command));
+      assert.match((await box.belay('doctor')).stdout, /database.*locked by another program/);
 
       other.close();
       assertAt(await box.rest(id), 'cancelled', 'by-user');

@@ -41,6 +41,16 @@ describe('when a worker is lost', () => {
   );
 
   it(
+    'setup that runs again for a worktree that had gone refills no recoveries',
+    sandboxed(async (box) => {
+      const steps = [{ name: 'a', run: 'rm -rf "$PWD"; kill -9 $PPID; sleep 600', repeatable: true }];
+      const plan = await box.run({ steps, setup: ['true'], maxRecoveries: 1 });
+      assertAt(plan, 'stuck', 'recoveries-spent');
+      assert.deepEqual(outcomes(plan), [['lost', 'lost']]);
+    }),
+  );
+
+  it(
     'one that dies before it has said anything is tried again a bounded number of times',
     sandboxed(async (box) => {
       box.dist = TEST_DIST;
@@ -105,6 +115,8 @@ describe('a frozen worker', () => {
       const stale = await box.when(id, 'stale', (plan) => plan.stale);
       assertAt(stale, 'processing', 'unresponsive');
       assert.ok(stale.actions.includes('reset'));
+      await box.belay('engine', 'restart');
+      assert.ok(!(await box.events(id)).some(({ type }) => type === 'progress'));
       signal(worker, 'SIGCONT');
       await box.when(id, 'well', (plan) => !plan.stale);
 

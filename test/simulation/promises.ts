@@ -14,7 +14,11 @@ export function checkLaunch(machine: Machine, plan: Plan, { task, attempt }: Shi
   assert.equal(truth.worker, null, 'never twice at once');
   assert.equal(plan.survivors, null, 'never twice at once: processes survive');
   assert.ok(!truth.finished.has(attempt.step), 'finished work is kept: a step runs again');
-  if (task.kind === 'apply') assert.ok(truth.mayApply, "the checkout is the user's");
+  if (task.kind === 'apply') {
+    assert.ok(truth.mayApply, "the checkout is the user's");
+    const checks = plan.attempts.findLast(({ kind }) => kind === 'checks');
+    if (plan.chores[0].automatic) assert.equal(checks.outcome, 'succeeded', 'applied unasked, with checks that fail');
+  }
   if (isOwnWork(attempt.kind)) return;
 
   assert.ok(!truth.cancelled, 'true words: work starts after a cancel');

@@ -208,7 +208,8 @@ export class Sandbox {
   async close() {
     for (const client of this.clients) client.close();
     // A process that is killed writes no coverage.
-    if (this.env.NODE_V8_COVERAGE && fs.existsSync(this.home)) await this.belay('engine', 'stop');
+    if (this.env.NODE_V8_COVERAGE && fs.existsSync(this.home))
+      await this.start(['engine', 'stop'], { cwd: this.root }).done;
     await this.killEverything();
     fs.rmSync(this.root, { recursive: true, force: true, maxRetries: 3 });
   }

@@ -14,8 +14,8 @@ const CANCELLED_BY_ALL: PlanState[] = ['queued', 'processing', 'stuck'];
 async function cancelOne(id: string): Promise<PlanView[]> {
   try {
     const { plan } = await send(id, { type: 'cancel' });
-    if (plan.reason?.code === 'processes-survive') {
-      note(`Plan ${id}: ${plan.reason.message}`);
+    if (plan.survivors.length > 0) {
+      note(`Plan ${id}: ${plan.reason?.message}`);
       process.exitCode = 1;
     }
     return [plan];
@@ -48,6 +48,6 @@ export function cancel(program: Command): void {
     .option('--all', 'cancel every plan that is queued, processing or stuck, in all repositories')
     .action((id: string | undefined, { all = false }: { all?: boolean }) => {
       if (all === (id !== undefined)) throw new BelayError('bad-input', "Give either a plan's id or --all.");
-      return id === undefined ? cancelAll() : act(id, { type: 'cancel' }, ['processes-survive']);
+      return id === undefined ? cancelAll() : act(id, { type: 'cancel' });
     });
 }

@@ -28,6 +28,7 @@ async function showDiff(id: string, { step, stat = false }: { step?: string; sta
     },
   });
   await writePatch({ env: clientEnvironment() }, view.repo, view.from, view.to, { stat, colour: COLOUR }, out);
+  if (view.warning !== null) note(view.warning);
   if (view.files.length === 0 && !JSON_MODE) note(`The ${step === undefined ? 'plan' : 'step'} has changed no files.`);
   answer({ ...view, patch: Buffer.concat(collected).toString() }, () => []);
 }

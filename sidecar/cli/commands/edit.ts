@@ -13,12 +13,11 @@ import { answer, hasTerminal, paint } from '../output';
 import { readArgumentFile } from '../plan-source';
 
 async function openEditor(file: string): Promise<void> {
-  const { shellCommand } = await import('../toolbox');
   // The variable may hold arguments, as in "code --wait".
   const editor = process.env.VISUAL || process.env.EDITOR || FALLBACK_EDITOR;
-  const { verbatim, ...shell } = shellCommand(`${editor} ${shellWord(file)}`);
+  const shell = { command: `${editor} ${shellWord(file)}`, args: [] };
   const env = process.env as Record<string, string>;
-  const code = await runInteractive({ ...shell, cwd: process.cwd(), env }, verbatim);
+  const code = await runInteractive({ ...shell, cwd: process.cwd(), env }, true);
   if (code !== 0) throw new BelayError('failed', `The editor (${editor}) ended with an error, so nothing was changed.`);
 }
 

@@ -103,8 +103,7 @@ export async function act({ engine, closed }: Call, request: Request): Promise<R
     decide(draft, request, resourcesFor(engine, before, env));
     if (action.type === 'delete' && !action.force) checkFollowers(engine, before);
     await store(engine, draft, request);
-    engine.wake();
-    await Promise.resolve();
+    await engine.nextTurn();
   }
 
   let plan = plans.find(id);

@@ -100,7 +100,7 @@ export async function submit({ engine }: Call, params: Params<'belay/submit'>): 
     fs.rmSync(planDir(home, id), { recursive: true, force: true });
     throw error;
   }
-  await Promise.resolve(); // The scheduler's turn comes first, so the answer says whether the plan has to wait.
+  await engine.nextTurn(); // So that the answer says whether the plan has to wait.
   const plan = plans.get(id);
   const notices = [
     startNotice(draft.plan, dirtyFiles, includeDirty),

@@ -1,0 +1,74 @@
+// Starts other people's programs, and says how they ended.
+
+import { type ChildProcess, type SpawnOptions, spawn, spawnSync } from 'node:child_process';
+import fs from 'node:fs';
+import net from 'node:net';
+import path from 'node:path';
+import type { Readable } from 'node:stream';
+
+export interface Exit {
+  code: number | null;
+  signal: string | null;
+}
+
+export function describeExit({ code, signal }: Exit): string {
+  return signal === null ? `exited with code ${code}` : `was killed by ${signal}`;
+}
+
+/** A session of its own, so that the program's `kill 0` spares its parent. On Windows that would open a console. */
+export const OWN_SESSION = { detached: process.platform !== 'win32', windowsHide: true } satisfies SpawnOptions;
+
+/**
+ * Node gives a child sockets for its output, and Linux cannot open a socket by name, so `> /dev/stderr` would fail.
+ * This makes a real pipe. Null where that is not needed or not possible, and Node's own must do.
+ */
+function realPipe(folder: string): { reader: net.Socket; writer: number } | null {
+  const name = path.join(folder, `pipe.${process.pid}`);
+  if (
+    process.platform !== 'linux' ||
+    spawnSync('mkfifo', [name], { env: { PATH: '/usr/bin:/bin' }, stdio: 'ignore' }).status !== 0
+  ) {
+    return null;
+  }
+  const fd = fs.openSync(name, fs.constants.O_RDONLY | fs.constants.O_NONBLOCK);
+  const writer = fs.openSync(name, 'w');
+  fs.rmSync(name);
+  return { reader: new net.Socket({ fd, writable: false }), writer };
+}
+
+/** Opens a file that holds `text`, for a child to read as its input. */
+function inputFile(folder: string, text: string): number {
+  const name = path.join(folder, `input.${process.pid}`);
+  fs.writeFileSync(name, text, { mode: 0o600 });
+  const fd = fs.openSync(name, 'r');
+  fs.rmSync(name);
+  return fd;
+}
+
+export interface ShellOptions {
+  cwd: string;
+  env: Record<string, string>;
+  /** A private folder to make the pipe in. */
+  scratch: string;
+  input?: string;
+}
+
+/** Hands a command line to the system's shell. Its stderr joins its stdout where that keeps their order. */
+export function startShell(
+  line: string,
+  { cwd, env, scratch, input }: ShellOptions,
+): { child: ChildProcess; output: Readable[] } {
+  const stdin = input === undefined ? 'ignore' : inputFile(scratch, input);
+  const pipe = realPipe(scratch);
+  const out = pipe?.writer ?? 'pipe';
+  const options: SpawnOptions = { ...OWN_SESSION, cwd, env, stdio: [stdin, out, out] };
+  try {
+    const child =
+      process.platform === 'win32'
+        ? spawn(line, { ...options, shell: true })
+        : spawn('/bin/sh', ['-c', `exec 2>&1; ${line}`], options);
+    return { child, output: [pipe?.reader, child.stdout, child.stderr].flatMap((stream) => stream ?? []) };
+  } finally {
+    for (const fd of [stdin, out]) if (typeof fd === 'number') fs.closeSync(fd);
+  }
+}
