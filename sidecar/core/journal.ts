@@ -13,7 +13,8 @@ export type WorkResult =
   /** `text` is an agent's final message. */
   | { kind: 'succeeded'; text: string }
   | { kind: 'command-failed'; command: string; how: string; tail: string }
-  | { kind: 'agent-failed'; failure: AgentFailure }
+  /** `crashed`: the program ended without giving a result. */
+  | { kind: 'agent-failed'; failure: AgentFailure; crashed?: boolean }
   | { kind: 'worktree-damaged' }
   /** Belay's own work failed. */
   | { kind: 'failed'; message: string }

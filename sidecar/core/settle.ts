@@ -80,7 +80,8 @@ export function settle(draft: Draft, ending: Ending): void {
 
   if (attempt.agent && (run.owing || ending.unreadable !== null)) {
     charge(draft, null, { at: run.heardAt, tokens: NO_TOKENS, micro: 0, complete: false });
-    if (outcome === 'lost' && capInForce(plan.policy, world.machine)) plan.spend = { ...plan.spend, unknown: true };
+    const crashed = outcome === 'lost' || (run.result?.kind === 'agent-failed' && run.result.crashed);
+    if (crashed && capInForce(plan.policy, world.machine)) plan.spend = { ...plan.spend, unknown: true };
   }
   plan.attempts = plan.attempts.with(-1, attempt);
   setStepState(draft, attempt.step, STEP_STATES[outcome]);
@@ -97,6 +98,10 @@ export function settle(draft: Draft, ending: Ending): void {
     rest = { state: 'stuck', reason: 'worker-lost', message };
   } else rest = interrupted(draft, attempt, run, ending.began);
 
+  if (plan.spend.unknown && rest?.reason === 'agent-failed') {
+    record(draft, 'warn', rest.reason, rest.message);
+    rest = null; // `advance` asks for the spend to be accepted.
+  }
   if (ending.survivors.length > 0) {
     plan.survivors = { family: { token: run.token, leaders: run.leaders }, pids: ending.survivors };
     rest = { state: 'stuck', reason: 'processes-survive', message: survivorsMessage(ending.survivors) };

@@ -37,7 +37,7 @@ function recordSchema(): z.ZodType<JournalRecord> {
   const result = z.discriminatedUnion('kind', [
     tagged('succeeded', { text }),
     tagged('command-failed', { command: text, how: text, tail: text }),
-    tagged('agent-failed', { failure }),
+    tagged('agent-failed', { failure, crashed: z.boolean().optional() }),
     tagged('worktree-damaged', {}),
     tagged('failed', { message: text }),
     tagged('not-landed', {}),

@@ -77,7 +77,7 @@ function follow(attempt: Attempt, task: AgentTask): (event: AgentEvent) => void 
   };
 }
 
-function journalResult(attempt: Attempt, result: AgentResult): void {
+function journalResult(attempt: Attempt, result: AgentResult, crashed = false): void {
   attempt.journal({
     type: 'result',
     result:
@@ -86,6 +86,7 @@ function journalResult(attempt: Attempt, result: AgentResult): void {
         : {
             kind: 'agent-failed',
             failure: { ...result.failure, message: truncate(result.failure.message, MAX_MESSAGE) },
+            crashed,
           },
   });
 }
@@ -122,10 +123,10 @@ export async function runAgent(attempt: Attempt, task: AgentTask): Promise<void>
   const write = transcript((text) => attempt.print(text));
   const listen = follow(attempt, task);
   const outcome: { result: AgentResult | null } = { result: null };
-  const conclude = (result: AgentResult): void => {
+  const conclude = (result: AgentResult, crashed = false): void => {
     if (outcome.result !== null || attempt.stopping) return;
     outcome.result = result;
-    journalResult(attempt, result);
+    journalResult(attempt, result, crashed);
     // The work is over, and its limits no longer apply.
     attempt.watchdog.restart();
     // After a failure it may still be retrying. After a success it may be saving its conversation.
@@ -139,7 +140,7 @@ export async function runAgent(attempt: Attempt, task: AgentTask): Promise<void>
 
   const exit = await program.exit;
   await program.end();
-  conclude(await session.finish(exit));
+  conclude(await session.finish(exit), true);
   write(null);
   if (outcome.result?.kind === 'success') await checkpointAfterWork(attempt, task.checkpoint);
 }

@@ -212,4 +212,14 @@ describe('spend', () => {
       assert.match((await box.belay('spend')).stdout, /^Today: at least \$1\.80/);
     }),
   );
+
+  it(
+    'waits for a person too when it is the agent that crashed under a cap, and tries no fallback meanwhile',
+    sandboxed(async (box) => {
+      const model = await useAgents(box, 'claude', [{ ...CALL, run: 'kill -9 $PPID' }]);
+      const plan = await submit(box, agentPlan(['claude', 'claude/spare'], 'Work.'), { cap: 5 });
+      assert.equal((await reaches(box, plan, 'stuck spend-unknown')).spend.complete, false);
+      assert.deepEqual([model.requests.length, (await spend(box)).days[0].rows[0].outputTokens], [1, 20_000]);
+    }),
+  );
 });
