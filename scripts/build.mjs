@@ -1,8 +1,9 @@
 // Bundles the product into dist/. With --test, builds build/test/dist instead: the same code with source maps,
 // crash points and a settable clock.
-import { cpSync, readFileSync, rmSync } from 'node:fs';
+import { cpSync, readFileSync, rmSync, writeFileSync } from 'node:fs';
 import path from 'node:path';
 import { build } from 'esbuild';
+import { licencesOf } from './licences.mjs';
 
 const root = path.dirname(import.meta.dirname);
 const test = process.argv.includes('--test');
@@ -50,7 +51,8 @@ const bundles = [
 ];
 
 rmSync(outdir, { recursive: true, force: true });
-await Promise.all(bundles.map((bundle) => build({ ...common, ...bundle })));
+const results = await Promise.all(bundles.map((bundle) => build({ ...common, ...bundle, metafile: true })));
+writeFileSync(path.join(outdir, 'third-party-licences.txt'), licencesOf(results));
 cpSync(path.join(root, 'node_modules', 'better-sqlite3', 'prebuilds'), path.join(top, 'prebuilds'), {
   recursive: true,
 });
