@@ -21,6 +21,7 @@ import {
   type YAMLError,
   type YAMLMap,
 } from 'yaml';
+import { formatCount } from '../protocol/format';
 import { MAX_FILE_BYTES, MAX_STEPS } from '../protocol/limits';
 import { InvalidFile, type Path, type Problem, quote } from './problems';
 import { once } from './values';
@@ -56,11 +57,11 @@ function* boundedTokens(text: string, refuse: Refuse): Generator<CST.Token> {
   for (const lexeme of new Lexer().lex(text)) {
     const here = [parser.offset, parser.offset + 1] as const;
     if (!WEIGHTLESS.has(CST.tokenType(lexeme)) && ++count > MAX_TOKENS) {
-      const limit = MAX_STEPS.toLocaleString('en');
+      const limit = formatCount(MAX_STEPS);
       refuse(here, `The file has too many entries. A plan may have ${limit} steps at most: split it.`);
     }
     if (lexeme === '\n' && ++lines > MAX_LINES) {
-      refuse(here, `The file may have ${MAX_LINES.toLocaleString('en')} lines at most. Remove the empty ones.`);
+      refuse(here, `The file may have ${formatCount(MAX_LINES)} lines at most. Remove the empty ones.`);
     }
     for (const token of parser.next(lexeme)) {
       yield token;

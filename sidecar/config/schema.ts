@@ -4,6 +4,7 @@
 
 import path from 'node:path';
 import * as z from 'zod';
+import { formatCount } from '../protocol/format';
 import { MAX_STEPS } from '../protocol/limits';
 import { PROFILES } from '../protocol/states';
 import { expandTilde } from '../system/paths';
@@ -122,7 +123,7 @@ const steps = is.once(() => {
   return z
     .array(step)
     .min(1, 'needs at least one step')
-    .max(MAX_STEPS, `may hold ${MAX_STEPS.toLocaleString('en')} steps at most. Split the plan`)
+    .max(MAX_STEPS, `may hold ${formatCount(MAX_STEPS)} steps at most. Split the plan`)
     .describe('What to do, in order. Each step is a command or a prompt, and is followed by a checkpoint.');
 });
 

@@ -69,7 +69,7 @@ export function readVerdict(answer: string): Reading<z.infer<typeof verdictAnswe
   return read(answer, verdictAnswer);
 }
 
-const LIST_ITEM = /^(?:[-*•]|\d+[.)]|[a-z][.)])\s/i;
+const LIST_ITEM = /^(?:[-*\u2022]|\d+[.)]|[a-z][.)])\s/i;
 const ASKS = /[?？؟][\s*_"'”’)]*$/;
 
 /** The question that a final message ends on, with any choices listed after it; null when it asks nothing. */

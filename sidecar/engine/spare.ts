@@ -3,7 +3,7 @@ import type net from 'node:net';
 import path from 'node:path';
 import { messageOf } from '../protocol/errors';
 import { oneLine } from '../protocol/format';
-import { neutralFolder, SERVICE_FLAGS } from '../system/engine-process';
+import { neutralFolder } from '../system/engine-process';
 import { MARKER_VARIABLE, serviceEnvironment } from '../system/environment';
 import { ownExecutable } from '../system/machine';
 import { identify, type ProcessIdentity } from '../system/processes';
@@ -46,7 +46,7 @@ export class Spare {
 
   private start(): NewWorker & { child: ChildProcess } {
     const token = newToken(this.home);
-    const child = spawn(ownExecutable(), [...SERVICE_FLAGS, path.join(this.dist, 'worker.js')], {
+    const child = spawn(ownExecutable(), [path.join(this.dist, 'worker.js')], {
       cwd: neutralFolder(),
       env: { ...serviceEnvironment(this.home), [MARKER_VARIABLE]: token },
       detached: true,

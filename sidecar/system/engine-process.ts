@@ -13,8 +13,11 @@ export interface EngineLaunch {
 export type StartReport =
   { kind: 'ready' | 'taken' | 'stopped' | 'usable' } | { kind: 'failed'; code: ErrorCode; message: string };
 
-/** A small young generation keeps these long-lived, mostly idle processes small. */
-export const SERVICE_FLAGS = ['--max-semi-space-size=1'];
+/**
+ * These keep the long-lived, mostly idle engine about 10 MB smaller. Workers go without: any flag for V8 makes Node
+ * compile its own modules afresh, which adds two thirds to its start.
+ */
+const ENGINE_FLAGS = ['--max-semi-space-size=1', '--no-opt'];
 
 /** A folder that outlives any checkout, and that the process keeps nobody from removing or unmounting. */
 export function neutralFolder(): string {
@@ -29,7 +32,7 @@ export function spawnEngine(
   env?: NodeJS.ProcessEnv,
 ): Promise<StartReport> {
   return new Promise((resolve, reject) => {
-    const child = spawn(launch.execPath, [...SERVICE_FLAGS, launch.script, ...args], {
+    const child = spawn(launch.execPath, [...ENGINE_FLAGS, launch.script, ...args], {
       cwd: neutralFolder(),
       env: serviceEnvironment(home, env),
       detached: true,

@@ -2,7 +2,6 @@
 
 import type { ChildProcessWithoutNullStreams } from 'node:child_process';
 import spawn from 'cross-spawn';
-import { loadAdapter } from '../agents';
 import type { AgentEvent, AgentResult, AgentSession } from '../agents/types';
 import { notInstalled } from '../core/crew';
 import type { AgentTask } from '../core/job';
@@ -101,6 +100,7 @@ export async function runAgent(attempt: Attempt, task: AgentTask): Promise<void>
     const message = notInstalled(task.agent, agent.command);
     return journalResult(attempt, { kind: 'failure', failure: { kind: 'not-installed', message } });
   }
+  const { loadAdapter } = await import('../agents');
   const adapter = await loadAdapter(agent.type);
   const invocation = await adapter.prepare({
     ...task.request,

@@ -1,5 +1,4 @@
 import type net from 'node:net';
-import { createInterface } from 'node:readline';
 import type { Order } from './link';
 import { reviveEngine } from './revive';
 
@@ -23,13 +22,15 @@ export class EngineLinks {
   /** Resolves when this connection has ended, and another engine has been started if one was needed. */
   adopt(socket: net.Socket): Promise<void> {
     this.sockets.add(socket);
-    const lines = createInterface({ input: socket });
-    // A connection that breaks also closes, and a line that the engine's death cut short does not end in a newline.
-    lines.on('error', () => socket.destroy());
+    // A connection that breaks also closes, and a line that the engine's death cut short is never whole.
     socket.on('error', () => socket.destroy());
-    let cutShort = false;
-    socket.prependListener('end', () => (cutShort = true));
-    lines.on('line', (line) => cutShort || this.obey(JSON.parse(line) as Order));
+    let unfinished = '';
+    socket.setEncoding('utf8').on('data', (text: string) => {
+      const lines = text.split('\n');
+      lines[0] = unfinished + lines[0];
+      unfinished = lines.pop() ?? '';
+      for (const line of lines) this.obey(JSON.parse(line) as Order);
+    });
     return new Promise((resolve) => {
       socket.once('close', () => {
         this.sockets.delete(socket);

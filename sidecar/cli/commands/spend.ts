@@ -1,5 +1,5 @@
 import { type Command, InvalidArgumentError } from 'commander';
-import { formatSpend, formatUsd, oneLine } from '../../protocol/format';
+import { formatCount, formatSpend, formatUsd, oneLine } from '../../protocol/format';
 import type { SpendReport } from '../../protocol/views';
 import { request } from '../engine';
 import { answer, type Cell, paint, table } from '../output';
@@ -13,7 +13,6 @@ function dayCount(text: string): number {
 
 function lines({ today, dailyCap, days }: SpendReport): string[] {
   const cap = dailyCap === null ? '' : ` of the daily cap of ${formatUsd(dailyCap)}`;
-  const tokens = (count: number): string => count.toLocaleString('en');
   const byDay = days
     .filter(({ rows }) => rows.length > 0)
     .flatMap((day) => {
@@ -22,7 +21,7 @@ function lines({ today, dailyCap, days }: SpendReport): string[] {
         formatSpend(row),
         row.seat,
         row.model,
-        ['dim', `${tokens(row.inputTokens)} in, ${tokens(row.outputTokens)} out`],
+        ['dim', `${formatCount(row.inputTokens)} in, ${formatCount(row.outputTokens)} out`],
         oneLine(row.title, 50),
       ]);
       return ['', paint('bold', `${day.day}  ${formatSpend(day)}`), ...table(rows, '  ')];
