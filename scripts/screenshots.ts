@@ -9,7 +9,7 @@ import { gone, reads, type Window } from '../test/editor/rig/window';
 import { ROOT, Sandbox } from '../test/support/sandbox';
 
 const FOLDER = path.join(ROOT, 'build', 'screenshots');
-const IN_DOCS = { overview: 'dark', 'plan-page': 'light', review: 'dark', 'new-plan': 'light' };
+const IN_DOCS = { overview: 'dark', 'plan-page': 'light', review: 'dark' };
 const THEMES = {
   dark: { name: 'Dark Modern', workbench: 'vs-dark' },
   light: { name: 'Light Modern', workbench: 'vs' },
@@ -76,6 +76,7 @@ const SCENES: Record<string, (window: Window) => Promise<unknown>> = {
     await window.command('Belay: New Plan…');
     await window.answer('What should be done', 'Send a receipt when an order is paid');
     await reads(window.choices, 'Plan first');
+    await window.page.mouse.move(900, 700);
   },
   async menu(window) {
     await window.command('Belay: Run Health Check');

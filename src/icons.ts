@@ -8,7 +8,7 @@ export type Icon = readonly [name: string, colour?: string];
 
 const WARNING = 'list.warningForeground';
 const ERROR = 'list.errorForeground';
-const GOOD = 'testing.iconPassed';
+const GOOD = 'charts.green';
 const ACTIVE = 'charts.blue';
 const FADED = 'descriptionForeground';
 

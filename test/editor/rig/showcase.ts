@@ -146,7 +146,7 @@ export async function stageShowcase(box: Sandbox) {
     ['commit', '-m', 'Open the shop'],
   ])
     box.git(args, shop);
-  box.settings({ maxParallel: 8, checks: ['node scripts/test.js'] });
+  box.settings({ maxParallel: 8, staleAfter: '30m', silence: { fresh: '40m' }, checks: ['node scripts/test.js'] });
   const run = async (...args: string[]): Promise<string> =>
     JSON.parse((await box.start(['run', ...args, '--detach', '--json'], { cwd: shop }).done).stdout).id;
   const oneCommand = (title: string, name: string, command: string, more = {}) =>
