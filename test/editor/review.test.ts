@@ -72,6 +72,13 @@ describe('starting and reviewing plans in the editor', () => {
     await window.row(/^Greet the reader, applied.*\$0\.\d+/).click();
     await reads(window.planPage, /Applied as .*I wrote the greeting\..*Which language\?/s);
     await reads(window.planPage.locator('dl'), /Profile\s*manual/);
+
+    await window.command('Belay: Show Spend');
+    await reads(window.editor.locator('.view-line'), /Greet.the.reader\s+planner/);
+    await window.command('Belay: Prune Finished Plans…');
+    await window.pick('Of any age');
+    await window.page.getByRole('dialog').getByRole('button', { name: 'Remove' }).click();
+    await gone(window.planRows);
   });
 
   it('starts from a selection with the remembered profile, and lets the user answer the agent', async () => {

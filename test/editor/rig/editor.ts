@@ -28,6 +28,8 @@ const SETTINGS = {
   'workbench.startupEditor': 'none',
   'workbench.tips.enabled': false,
   'workbench.reduceMotion': 'on',
+  // A webview that comes to the front takes the focus a moment later.
+  'workbench.quickOpen.closeOnFocusLost': false,
   'workbench.hover.delay': 200,
   'workbench.welcomePage.walkthroughs.openOnInstall': false,
   'workbench.secondarySideBar.defaultVisibility': 'hidden',

@@ -20,7 +20,7 @@ export class Window {
   ) {}
 
   static async ready(page: Page, close: () => Promise<void>) {
-    page.setDefaultTimeout(Number(process.env.T ?? 30_000));
+    page.setDefaultTimeout(30_000);
     const window = new Window(page, close);
     await window.icon.waitFor({ timeout: 90_000 });
     return window;
@@ -97,7 +97,7 @@ export class Window {
     return this.goTo(`>${title}`, this.choices.locator('.label-name').getByText(title, { exact: true }));
   }
 
-  /** A terminal or a webview keeps the key for itself, and one that has just come to the front takes the focus late. */
+  /** A terminal or a webview keeps the key for itself, and may take the focus back just before it is pressed. */
   private async goTo(query: string, choice: Locator) {
     const input = this.quickInput.locator('input[type="text"]');
     for (let tries = 1; ; tries++) {
