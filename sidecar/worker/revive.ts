@@ -10,12 +10,21 @@ const MAX_TRIES = 12;
 const MAX_PAUSE_MS = 30_000;
 const AFTER_CRASH_MS = 5000;
 
-/** Whether there is nothing to do: an engine listens, it was stopped on purpose, or its home has gone. */
+/** A connection alone proves nothing: the kernel still accepts for an engine that is in the middle of dying. */
+async function engineAnswers(home: string): Promise<boolean> {
+  const socket = await dial(socketPath(home, 'engine'));
+  if (socket === null) return false;
+  const request = JSON.stringify({ jsonrpc: '2.0', id: 1, method: 'belay/engine/info' });
+  socket.write(`Content-Length: ${request.length}\r\n\r\n${request}`);
+  return new Promise<boolean>((resolve) => {
+    socket.once('data', () => resolve(true)).once('close', () => resolve(false));
+  }).finally(() => socket.destroy());
+}
+
+/** Whether there is nothing to do: an engine answers, it was stopped on purpose, or its home has gone. */
 async function settled(home: string): Promise<boolean> {
   if (!fs.existsSync(homeFile(home, 'launch')) || fs.existsSync(homeFile(home, 'stopped'))) return true;
-  const socket = await dial(socketPath(home, 'engine'));
-  socket?.destroy();
-  return socket !== null;
+  return engineAnswers(home);
 }
 
 async function startOne(home: string): Promise<void> {
