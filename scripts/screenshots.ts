@@ -34,14 +34,14 @@ const SCENES: Record<string, (window: Window) => Promise<unknown>> = {
     await reads(window.planPage, 'Reset stuck plan');
     await window.row(/^Rebuild the product images, stale/).waitFor();
     await window.row(/^migrate/).waitFor();
-    await window.page.mouse.move(700, 10);
+    await window.page.mouse.move(1, 1);
   },
   async 'plan-page'(window) {
     await window.row(READY).click(LABEL);
     await reads(window.planPage, 'Offsets or cursors?');
     for (const group of [/^endpoint/, /^Decisions/]) await window.row(group).click(LABEL);
     await window.row(/^Offsets or cursors/).waitFor();
-    await window.page.mouse.move(700, 10);
+    await window.page.mouse.move(1, 1);
   },
   async 'plan-page-end'(window) {
     await window.row(READY).click(LABEL);
@@ -53,7 +53,7 @@ const SCENES: Record<string, (window: Window) => Promise<unknown>> = {
     await window.row(/^Checkpoints/).click(LABEL);
     await window.clickInline(READY, 'View Changes');
     await reads(window.page.locator('.multiDiffEntry'), 'MAX_LIMIT');
-    await window.page.mouse.move(700, 10);
+    await window.page.mouse.move(1, 1);
   },
   async strategy(window) {
     await window.clickInline(/^Retry failed webhooks/, 'Open Strategy');
@@ -76,7 +76,6 @@ const SCENES: Record<string, (window: Window) => Promise<unknown>> = {
     await window.command('Belay: New Plan…');
     await window.answer('What should be done', 'Send a receipt when an order is paid');
     await reads(window.choices, 'Plan first');
-    await window.page.mouse.move(900, 700);
   },
   async menu(window) {
     await window.command('Belay: Run Health Check');

@@ -100,6 +100,7 @@ export class Window {
   /** A terminal or a webview keeps the key for itself, and may take the focus back just before it is pressed. */
   private async goTo(query: string, choice: Locator) {
     const input = this.quickInput.locator('input[type="text"]');
+    await this.page.mouse.move(1, 1);
     for (let tries = 1; ; tries++) {
       try {
         await this.page.locator('.part.statusbar').focus();
@@ -111,11 +112,17 @@ export class Window {
         if (tries === 5) throw error;
       }
     }
-    await choice.first().click();
+    await this.choose(choice.first());
+  }
+
+  /** A pointer left where the next input box opens would raise a hover over its choices. */
+  private async choose(choice: Locator) {
+    await choice.click();
+    await this.page.mouse.move(1, 1);
   }
 
   pick(text: Text) {
-    return this.choices.filter({ hasText: text }).first().click();
+    return this.choose(this.choices.filter({ hasText: text }).first());
   }
 
   /** Answers the input box whose prompt has this text. */
