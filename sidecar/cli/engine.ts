@@ -4,6 +4,7 @@ import fs from 'node:fs';
 import { setTimeout as delay } from 'node:timers/promises';
 import { type Client, connect, type EngineOptions, homeFile, type Request, resolveHome } from '../client/index';
 import { type BelayError, codeOf, type ErrorCode } from '../protocol/errors';
+import { steadyMs } from '../system/clock';
 import { note } from './output';
 
 /** How many engines in a row may fail at once, before the fault counts as lasting. */
@@ -55,11 +56,11 @@ export async function withEngine<T>(work: (client: Client) => Promise<T>, onStop
   for (let losses = 1; ; losses++) {
     const connection = (current ??= firstConnection());
     const client = await connection;
-    const began = performance.now();
+    const began = steadyMs();
     try {
       return await work(client);
     } catch (error) {
-      if (onStopped && performance.now() - began > STEADY_MS) losses = 0;
+      if (onStopped && steadyMs() - began > STEADY_MS) losses = 0;
       if (!hasCode(error, 'engine-unreachable') || losses >= MAX_LOSSES) throw error;
       client.close();
       if (current === connection) current = reconnect(onStopped);

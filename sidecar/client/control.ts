@@ -1,6 +1,7 @@
 import fs from 'node:fs';
 import { BelayError } from '../protocol/errors';
 import type { EngineInfo } from '../protocol/views';
+import { steadyMs } from '../system/clock';
 import { readText } from '../system/files';
 import { homeFile } from '../system/paths';
 import { endProcess, isRunning, type ProcessIdentity } from '../system/processes';
@@ -21,7 +22,7 @@ function lockHolder(home: string): ProcessIdentity | null {
 
 /** Looks at the engine without starting one. */
 export async function probeEngine(options: Omit<EngineOptions, 'start'>): Promise<EngineHealth> {
-  const began = performance.now();
+  const began = steadyMs();
   for (;;) {
     try {
       const client = await connect({ ...options, start: 'never' }, PROBE_MS);
@@ -32,7 +33,7 @@ export async function probeEngine(options: Omit<EngineOptions, 'start'>): Promis
     const holder = lockHolder(options.home);
     if (holder === null) return { kind: 'down' };
     // It holds the lock and has no socket: it is starting, exiting or frozen, and only time tells which.
-    if (performance.now() - began >= PROBE_MS) return { kind: 'frozen', process: holder };
+    if (steadyMs() - began >= PROBE_MS) return { kind: 'frozen', process: holder };
     await new Promise((resolve) => setTimeout(resolve, 20));
   }
 }

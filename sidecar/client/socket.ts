@@ -3,6 +3,7 @@ import type net from 'node:net';
 import path from 'node:path';
 import { setTimeout as delay } from 'node:timers/promises';
 import { BelayError } from '../protocol/errors';
+import { steadyMs } from '../system/clock';
 import { type EngineLaunch, spawnEngine, type StartReport } from '../system/engine-process';
 import { ensureHome } from '../system/home';
 import { homeFile } from '../system/paths';
@@ -39,14 +40,14 @@ export async function runEngine(
 
 /** Connects to the engine's socket, starting an engine if the options allow it. */
 export async function reachEngine({ home, dist, start, env }: EngineOptions): Promise<net.Socket> {
-  const deadline = performance.now() + PATIENCE_MS;
+  const deadline = steadyMs() + PATIENCE_MS;
   // Another engine may hold the lock while it starts or while it exits. Only the second needs a new one from us.
   let nextSpawn = 0;
   do {
     const socket = fs.existsSync(home) ? await dial(socketPath(home, 'engine')) : null;
     if (socket) return socket;
     if (start === 'never') throw new BelayError('engine-unreachable', 'The engine is not running.');
-    if (performance.now() < nextSpawn) {
+    if (steadyMs() < nextSpawn) {
       await delay(10);
       continue;
     }
@@ -55,7 +56,7 @@ export async function reachEngine({ home, dist, start, env }: EngineOptions): Pr
     if (report.kind === 'stopped') {
       throw new BelayError('engine-stopped', 'The engine was stopped. Run `belay engine start` to start it again.');
     }
-    nextSpawn = performance.now() + 500;
-  } while (performance.now() < deadline);
+    nextSpawn = steadyMs() + 500;
+  } while (steadyMs() < deadline);
   throw frozenEngine();
 }

@@ -7,6 +7,7 @@ import { draftOf, setStatus } from '../core/draft';
 import type { Plan, Status } from '../core/plan';
 import { messageOf } from '../protocol/errors';
 import { spentOn } from '../store/ledger';
+import { steadyMs } from '../system/clock';
 import { freeMemoryBytes, loadPerCore } from '../system/machine';
 import type { Engine } from './engine';
 import { hasRoom } from './reserve';
@@ -20,8 +21,8 @@ let sample: { at: number; figures: Figures } | null = null;
 
 function measure({ sql, plans }: Parts): Omit<Conditions, 'dependency'> {
   const { now, machine } = plans.world;
-  if (sample === null || performance.now() - sample.at >= SAMPLE_MS) {
-    sample = { at: performance.now(), figures: { loadPerCore: loadPerCore(), freeMemoryBytes: freeMemoryBytes() } };
+  if (sample === null || steadyMs() - sample.at >= SAMPLE_MS) {
+    sample = { at: steadyMs(), figures: { loadPerCore: loadPerCore(), freeMemoryBytes: freeMemoryBytes() } };
   }
   const spentToday = machine.dailyCapUsd === null ? 0 : spentOn(sql, localDay(now));
   return { ...sample.figures, spentToday, running: [...plans.running.values()] };

@@ -53,7 +53,7 @@ export async function resetIndex(ctx: GitContext, place: Place, file: string, co
 /** Makes the kept index hold `commit`. */
 export async function loadKeptIndex(ctx: GitContext, ws: Workspace, commit: string): Promise<Mark> {
   const file = stateFile(ws, 'index');
-  remove(`${file}.lock`);
+  if (statOf(`${file}.lock`)) remove(`${file}.lock`);
   const mark = readMark(ws);
   if (mark?.commit === commit && mark.keptIndex === signature(file)) return mark;
   const place = inKeptIndex(ws);

@@ -74,11 +74,20 @@ function environment(ctx: GitContext, place: Place): Record<string, string> {
   return { ...inherited, LANGUAGE: 'en', GIT_TERMINAL_PROMPT: '0', GIT_OPTIONAL_LOCKS: '0', ...place.env };
 }
 
+const programs = new WeakMap<GitContext, string>();
+
+/** Searching a long PATH takes as long as a quick git command, so it is done once for each piece of work. */
+function findGit(ctx: GitContext): string {
+  const known = programs.get(ctx);
+  const program = known && fs.existsSync(known) ? known : findProgram('git', ctx.env);
+  if (program === null) throw new BelayError('failed', 'git was not found on PATH. Install git, or add it to PATH.');
+  programs.set(ctx, program);
+  return program;
+}
+
 export async function git(ctx: GitContext, place: Place, args: string[], options: RunOptions = {}): Promise<Ran> {
   ctx.signal?.throwIfAborted();
-  const program = findProgram('git', ctx.env);
-  if (program === null) throw new BelayError('failed', 'git was not found on PATH. Install git, or add it to PATH.');
-  const ran = await collect(ctx, program, place, args, options);
+  const ran = await collect(ctx, findGit(ctx), place, args, options);
   ctx.signal?.throwIfAborted();
   if (options.logFile) ran.stderr = tidy(fs.readFileSync(options.logFile, 'utf8'));
   // A git that was killed has given no answer. Only a landing goes on, to find out how far it got.

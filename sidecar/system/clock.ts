@@ -6,6 +6,11 @@ export function now(): number {
   return Date.now() + shift;
 }
 
+/** Milliseconds on a clock that nobody can set. `performance` has the same one, but takes a while to load. */
+export function steadyMs(): number {
+  return process.uptime() * 1000;
+}
+
 /** A longer gap between two ticks means that the machine slept, or that this process was stopped. */
 const MAX_GAP_MS = 500;
 
@@ -14,9 +19,9 @@ const MAX_GAP_MS = 500;
  * Every time-out that ends a process is counted this way, so that a laptop's sleep kills nothing.
  */
 export function everyAwakeTick(periodMs: number, tick: (awakeMs: number) => void): () => void {
-  let last = performance.now();
+  let last = steadyMs();
   const timer = setInterval(() => {
-    const gapMs = performance.now() - last;
+    const gapMs = steadyMs() - last;
     last += gapMs;
     tick(gapMs > periodMs + MAX_GAP_MS ? periodMs : gapMs);
   }, periodMs);

@@ -32,7 +32,7 @@ function realPipe(folder: string): { reader: net.Socket; writer: number } | null
   }
   const fd = fs.openSync(name, fs.constants.O_RDONLY | fs.constants.O_NONBLOCK);
   const writer = fs.openSync(name, 'w');
-  fs.rmSync(name);
+  fs.unlinkSync(name);
   return { reader: new net.Socket({ fd, writable: false }), writer };
 }
 
@@ -41,7 +41,7 @@ function inputFile(folder: string, text: string): number {
   const name = path.join(folder, `input.${process.pid}`);
   fs.writeFileSync(name, text, { mode: 0o600 });
   const fd = fs.openSync(name, 'r');
-  fs.rmSync(name);
+  fs.unlinkSync(name);
   return fd;
 }
 

@@ -2,6 +2,7 @@ import fs from 'node:fs';
 import net from 'node:net';
 import path from 'node:path';
 import { BelayError, codeOf } from '../protocol/errors';
+import { unlessMissing } from './files';
 import { fingerprint } from './tokens';
 
 /** A Unix socket's path must fit 104 bytes on macOS. This leaves room for the longest name. */
@@ -25,14 +26,14 @@ function privateTemporaryFolder(): string {
 /** Where the engine (named `engine`) or a worker (named by its token) listens. The home must exist. */
 export function socketPath(home: string, name: string): string {
   if (process.platform === 'win32') return `\\\\.\\pipe\\belay-${fingerprint(home)}-${name}`;
-  const real = fs.realpathSync(home);
+  const real = fs.realpathSync.native(home);
   return Buffer.byteLength(real) <= MAX_FOLDER_BYTES
     ? path.join(real, `${name}.sock`)
     : path.join(privateTemporaryFolder(), `${fingerprint(home)}-${name}.sock`);
 }
 
 export function removeSocket(address: string): void {
-  if (process.platform !== 'win32') fs.rmSync(address, { force: true });
+  if (process.platform !== 'win32') unlessMissing(() => fs.unlinkSync(address));
 }
 
 export async function listen(address: string, accept: (socket: net.Socket) => void): Promise<net.Server> {

@@ -1,6 +1,5 @@
 import { worktreeIsSound } from '../git/worktree';
 import { messageOf } from '../protocol/errors';
-import { runAgent } from './agent';
 import type { Attempt } from './attempt';
 import { runCommands } from './commands';
 import { runGitWork } from './git-work';
@@ -14,6 +13,7 @@ export async function runTask(attempt: Attempt): Promise<void> {
     } else if (!worktreeIsSound(workspace)) {
       attempt.journal({ type: 'result', result: { kind: 'worktree-damaged' } });
     } else if (task.kind === 'agent') {
+      const { runAgent } = await import('./agent');
       await runAgent(attempt, task);
     } else {
       await runCommands(attempt, task);
