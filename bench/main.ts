@@ -1,16 +1,25 @@
 // Runs the benchmarks that are named, or all of them, and prints a Markdown table. See docs/performance.md.
 
 import os from 'node:os';
-import { gitBench } from './git';
-import { closeSandboxes, inSandbox } from './measure';
+import path from 'node:path';
+import { build } from 'esbuild';
+import { ROOT } from '../test/support/sandbox';
+import type { Comparison } from './git';
+import { closeSandboxes, exec, inSandbox } from './measure';
 import { output } from './output';
 import { atMost, machine, type Row, table } from './report';
 import { longPlan, longQueue, step } from './steps';
 import { cancel, rerun, told } from './stopping';
 import { memory, stored } from './stored';
 
+/** Starting git costs more from a larger process, so this runs in one that is bundled and small, as a worker is. */
 async function git(): Promise<Row[]> {
-  return (await gitBench()).map(({ name, belayMs, referenceMs, targetRatio }) => {
+  const outfile = path.join(ROOT, 'build', 'bench', 'git.js');
+  const contents = "require('./git').gitBench().then((results) => console.log(JSON.stringify(results)));";
+  const define = { 'require.main': 'null' };
+  await build({ stdin: { contents, resolveDir: __dirname }, outfile, define, bundle: true, platform: 'node' });
+  const results: Comparison[] = JSON.parse((await exec(process.execPath, [outfile])).stdout);
+  return results.map(({ name, belayMs, referenceMs, targetRatio }) => {
     const [work, command] = name.split(', against ');
     const pair = { work: `${work}, 20,000 files`, belay: belayMs, reference: referenceMs, of: `\`${command}\`` };
     return atMost({ ...pair, unit: 'ms' }, targetRatio);

@@ -9,7 +9,8 @@ import { Sandbox } from '../test/support/sandbox';
 export const exec = promisify(execFile);
 
 export function median(values: number[]): number {
-  return values.toSorted((a, b) => a - b)[values.length >> 1];
+  const sorted = values.toSorted((a, b) => a - b);
+  return (sorted[(sorted.length - 1) >> 1] + sorted[sorted.length >> 1]) / 2;
 }
 
 export async function timed(work: () => Promise<unknown>): Promise<number> {

@@ -5,7 +5,7 @@ import { gate, type Sandbox } from '../test/support/sandbox';
 import { type Belay, startBelay } from './belay';
 import { withBullmq } from './bullmq';
 import { median, timed, written } from './measure';
-import { startPueue } from './pueue';
+import { type Pueue, startPueue } from './pueue';
 import { atMost, faster, FLAT, type Row } from './report';
 
 const STEPS = 100;
@@ -18,36 +18,52 @@ const BLOCKERS = 3;
 const edits = (count: number): string[] => Array.from({ length: count }, (_, step) => `echo ${step} > step.txt`);
 const idle = (count: number): string[] => Array.from({ length: count }, () => 'true');
 const mark = (name: string): string => `echo >> "$OUT/${name}"`;
+const marked = (commands: string[], name: string): string[] => commands.with(-1, `${commands.at(-1)}; ${mark(name)}`);
 
 /** From the submission until the plan is shown as ready, so making the worktree is included. */
 async function stepMs(engine: Belay, commands: string[]): Promise<number> {
   return (await timed(async () => engine.shown(await engine.submit(commands), 'review'))) / commands.length;
 }
 
+/** Pueue runs a group's tasks one at a time by default. Returns what starts them, and gives the time of one. */
+async function queueInPueue(
+  box: Sandbox,
+  pueue: Pueue,
+  group: string,
+  commands: string[],
+): Promise<() => Promise<number>> {
+  await pueue.command('group', 'add', group);
+  await pueue.command('pause', '--group', group);
+  for (const command of marked(commands, group)) await pueue.add(command, '--group', group);
+  return async () =>
+    (await timed(() => pueue.command('start', '--group', group).then(() => written(box, group)))) / STEPS;
+}
+
 export async function step(box: Sandbox): Promise<Row[]> {
   const [engine, pueue] = [await startBelay(box), await startPueue(box)];
-  const commands = edits(STEPS);
-  const ending = (name: string): string[] => commands.with(-1, `${commands.at(-1)}; ${mark(name)}`);
-
-  const own = [await stepMs(engine, commands)];
-  // Pueue runs one task at a time by default. Adding them is not timed.
-  await pueue.command('pause');
-  for (const command of ending('pueue')) await pueue.add(command);
-  const pueueMs = await timed(() => pueue.command('start').then(() => written(box, 'pueue')));
-  own.push(await stepMs(engine, commands));
+  const own = { idle: [await stepMs(engine, idle(STEPS))], edits: [await stepMs(engine, edits(STEPS))] };
+  // Pueue spends its half minute waiting for its timer, so the two lists can share it.
+  const lists = [
+    await queueInPueue(box, pueue, 'idle', idle(STEPS)),
+    await queueInPueue(box, pueue, 'edits', edits(STEPS)),
+  ];
+  const [pueueIdle, pueueEdits] = await Promise.all(lists.map((run) => run()));
+  own.idle.push(await stepMs(engine, idle(STEPS)));
+  own.edits.push(await stepMs(engine, edits(STEPS)));
   const bullmqMs = await withBullmq(box, async (bullmq) => {
     await bullmq.startWorker();
-    return timed(() => bullmq.add(...ending('bullmq')).then(() => written(box, 'bullmq')));
+    return timed(() => bullmq.add(...marked(edits(STEPS), 'bullmq')).then(() => written(box, 'bullmq')));
   });
-  own.push(await stepMs(engine, commands));
 
   const { plans } = await engine.request('belay/list', { limit: 1 });
-  assert.equal((await engine.request('belay/get', { id: plans[0].id })).checkpoints.length, STEPS + 1);
-  const pair = { unit: 'ms' as const, belay: median(own) };
-  const work = `one step of ${STEPS}, checkpoint included`;
+  const { checkpoints } = await engine.request('belay/get', { id: plans[0].id });
+  assert.equal(new Set(checkpoints.map(({ commit }) => commit)).size, STEPS + 1);
+  const unchanged = { work: `one step of ${STEPS} that changes no file`, unit: 'ms' as const, belay: median(own.idle) };
+  const changed = { work: `one step of ${STEPS} that changes a file`, unit: 'ms' as const, belay: median(own.edits) };
   return [
-    faster({ ...pair, work, reference: pueueMs / STEPS, of: 'pueue' }, 6),
-    atMost({ ...pair, work: 'the same', reference: bullmqMs / STEPS, of: 'BullMQ' }, null),
+    faster({ ...unchanged, reference: pueueIdle, of: 'pueue' }, 6),
+    faster({ ...changed, reference: pueueEdits, of: 'pueue' }, 6),
+    atMost({ ...changed, reference: bullmqMs / STEPS, of: 'BullMQ' }, null),
   ];
 }
 
