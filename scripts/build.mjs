@@ -1,15 +1,15 @@
-// Bundles the product into dist/. With --test, builds build/test/dist instead: the same code with source maps,
+// Bundles the product into dist/. With --test, builds build/test/dist instead: the same code with
 // crash points and a settable clock.
-import { cpSync, readFileSync, rmSync, writeFileSync } from 'node:fs';
+import { cpSync, rmSync, writeFileSync } from 'node:fs';
 import path from 'node:path';
 import { build } from 'esbuild';
 import { licencesOf } from './licences.mjs';
+import { constants, PROGRAMS } from './programs.mjs';
+import { root } from './tools.mjs';
 
-const root = path.dirname(import.meta.dirname);
 const test = process.argv.includes('--test');
 const top = test ? path.join(root, 'build', 'test') : root;
 const outdir = path.join(top, 'dist');
-const { version } = JSON.parse(readFileSync(path.join(root, 'package.json'), 'utf8'));
 
 const common = {
   absWorkingDir: root,
@@ -20,14 +20,7 @@ const common = {
   mainFields: ['module', 'main'],
   logLevel: 'warning',
   minify: !test,
-  sourcemap: test && 'external',
-  // Code that one bundle left out would count as covered in it.
-  treeShaking: !test,
-  define: {
-    BELAY_VERSION: JSON.stringify(version),
-    BELAY_BUILT_AT: String(Date.now()),
-    BELAY_TEST_BUILD: String(test),
-  },
+  define: constants(test),
 };
 
 /** Leaves what is imported from `filter` to be loaded from a file of its own, since merely skimming it slows a start. */
@@ -71,11 +64,11 @@ const quickStart = (...plugins) => ({
 });
 
 const bundles = [
-  { entryPoints: { engine: 'sidecar/engine/main.ts' }, plugins: [shared('fs'), shared('path')] },
-  { entryPoints: { worker: 'sidecar/worker/main.ts' }, ...quickStart(separate(/^\.\.\/agents$/, 'agents.js')) },
+  { entryPoints: { engine: PROGRAMS.engine }, plugins: [shared('fs'), shared('path')] },
+  { entryPoints: { worker: PROGRAMS.worker }, ...quickStart(separate(/^\.\.\/agents$/, 'agents.js')) },
   { entryPoints: { agents: 'sidecar/agents/index.ts' } },
   {
-    entryPoints: { belay: 'sidecar/cli/main.ts' },
+    entryPoints: { belay: PROGRAMS.belay },
     banner: { js: '#!/usr/bin/env node' },
     ...quickStart(separate(/\/toolbox$/, 'toolbox.js')),
   },

@@ -1,12 +1,39 @@
-// Turns what V8 recorded in every process of a test run into one report. The minimum is in .c8rc.json.
+// Measures which lines of sidecar/ a test run executes, in any of its processes. The minimum is in .c8rc.json.
 import fs from 'node:fs';
 import path from 'node:path';
 import { pathToFileURL } from 'node:url';
+import { buildSync, transformSync } from 'esbuild';
+import { constants, PROGRAMS } from './programs.mjs';
 import { node, root } from './tools.mjs';
 
-const dist = path.join(root, 'build', 'test', 'dist');
-const OURS = [dist, path.join(root, 'sidecar')].map((folder) => `${pathToFileURL(folder)}/`);
+const top = path.join(root, 'build', 'test');
+const OURS = [top, root].map((folder) => `${pathToFileURL(path.join(folder, 'sidecar'))}/`);
 const isOurs = (url) => OURS.some((prefix) => url.startsWith(prefix));
+
+const sources = fs
+  .readdirSync(path.join(root, 'sidecar'), { recursive: true })
+  .filter((name) => name.endsWith('.ts') && !name.endsWith('.d.ts'))
+  .map((name) => `sidecar/${name.replaceAll(path.sep, '/')}`);
+const compiled = (source) => path.join(top, source.replace(/\.ts$/, '.js'));
+
+/** Replaces the test build's bundles with a file for each source. In a bundle, c8 takes every line for covered. */
+export function buildForCoverage() {
+  const dist = path.join(top, 'dist');
+  buildSync({
+    absWorkingDir: root,
+    entryPoints: sources,
+    outdir: path.join(top, 'sidecar'),
+    platform: 'node',
+    target: 'node20',
+    format: 'cjs',
+    sourcemap: 'external',
+    supported: { 'dynamic-import': false },
+    define: { ...constants(true), __dirname: JSON.stringify(dist) },
+  });
+  for (const [name, source] of Object.entries(PROGRAMS)) {
+    fs.writeFileSync(path.join(dist, `${name}.js`), `require(${JSON.stringify(compiled(source))});\n`);
+  }
+}
 
 function readRecord(file) {
   try {
@@ -27,11 +54,16 @@ function keepOnlyOurs(file) {
   else fs.writeFileSync(file, JSON.stringify({ result, 'source-map-cache': Object.fromEntries(maps) }));
 }
 
+function holdsOnlyTypes(source) {
+  return transformSync(fs.readFileSync(path.join(root, source)), { loader: 'ts' }).code.trim() === '';
+}
+
 export function reportCoverage(folder) {
   for (const name of fs.readdirSync(folder)) keepOnlyOurs(path.join(folder, name));
-  // The bundles name their maps only now. Otherwise every process would have copied them into its record.
-  for (const name of fs.readdirSync(dist).filter((file) => file.endsWith('.js'))) {
-    fs.appendFileSync(path.join(dist, name), `\n//# sourceMappingURL=${name}.map\n`);
-  }
-  node(['node_modules/c8/bin/c8.js', 'report', '--temp-directory', folder]);
+  // The files name their maps only now. Otherwise every process would have copied them into its record.
+  for (const file of sources.map(compiled))
+    fs.appendFileSync(file, `//# sourceMappingURL=${path.basename(file)}.map\n`);
+  const { exclude } = JSON.parse(fs.readFileSync(path.join(root, '.c8rc.json'), 'utf8'));
+  const leftOut = [...exclude, ...sources.filter(holdsOnlyTypes)].map((pattern) => `--exclude=${pattern}`);
+  node(['node_modules/c8/bin/c8.js', 'report', '--temp-directory', folder, ...leftOut]);
 }

@@ -6,7 +6,6 @@ import fs from 'node:fs';
 import os from 'node:os';
 import path from 'node:path';
 import { parseArgs } from 'node:util';
-import { reportCoverage } from './coverage.mjs';
 import { ensureDependencies, node, npm, root } from './tools.mjs';
 
 const { quick, coverage } = parseArgs({
@@ -29,6 +28,9 @@ npm(['run', '--silent', 'types']);
 if (!quick) ensureDependencies(path.join(root, 'test', 'agents'));
 node([quick ? 'scripts/build.mjs' : 'scripts/package.mjs']);
 node(['scripts/build.mjs', '--test']);
+// It needs the dependencies, so it is loaded only now.
+const { buildForCoverage, reportCoverage } = await import('./coverage.mjs');
+if (coverage) buildForCoverage();
 
 const areas = new Set([...AREAS, ...fs.readdirSync(path.join(root, 'test'))]);
 const all = [...areas].flatMap((area) =>

@@ -14,7 +14,7 @@ import { until } from './wait';
 export const ROOT = path.resolve(__dirname, '..', '..');
 /** The build with crash points and a settable clock. */
 export const TEST_DIST = path.join(ROOT, 'build', 'test', 'dist');
-/** The shipped build, or its twin with source maps when coverage is being measured. */
+/** The shipped build, or the test build when coverage is being measured. */
 export const DIST = process.env.NODE_V8_COVERAGE ? TEST_DIST : path.join(ROOT, 'dist');
 
 /** All that a sandbox's PATH holds, so that an agent installed on this machine can never be found. */

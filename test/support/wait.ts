@@ -1,7 +1,7 @@
 import { setTimeout as delay } from 'node:timers/promises';
 
 /** Polls until `probe` gives something truthy, and returns it. */
-export async function until<T>(what: string, probe: () => T | Promise<T>, timeoutMs = 30_000) {
+export async function until<T>(what: string, probe: () => T | Promise<T>, timeoutMs = 60_000) {
   const deadline = Date.now() + timeoutMs;
   for (;;) {
     const value = await probe();
