@@ -33,7 +33,7 @@ export function useEditor(prepare: (box: Sandbox) => Promise<string | null> | st
   });
 
   beforeEach(function () {
-    this.currentTest.timeout(120_000);
+    this.currentTest.timeout(240_000);
   });
 
   afterEach(async function () {

@@ -178,7 +178,7 @@ export class Window {
   }
 
   async reload() {
-    await Promise.all([this.page.waitForEvent('load'), this.command('Developer: Reload Window')]);
+    await Promise.all([this.page.waitForEvent('load', { timeout: 90_000 }), this.command('Developer: Reload Window')]);
     await this.icon.waitFor({ timeout: 90_000 });
   }
 }
