@@ -116,7 +116,8 @@ async function startCodeServer(
     async open(target) {
       const kind = target?.endsWith('.code-workspace') ? 'workspace' : 'folder';
       const page = await context.newPage();
-      await page.goto(`${address}/?${new URLSearchParams(target === null ? { ew: 'true' } : { [kind]: target })}`);
+      const query = new URLSearchParams(target === null ? { ew: 'true' } : { [kind]: target });
+      await page.goto(`${address}/?${query}`, { waitUntil: 'commit' });
       return Window.ready(page, () => page.close());
     },
     close: () => browser.close(),

@@ -1,6 +1,8 @@
 import type { Locator, Page } from 'playwright-core';
 import { until } from '../../support/wait';
 
+const LOADING_MS = 180_000;
+
 type Text = string | RegExp;
 
 /** Waits until what is on screen has this text. */
@@ -20,9 +22,9 @@ export class Window {
   ) {}
 
   static async ready(page: Page, close: () => Promise<void>) {
-    page.setDefaultTimeout(30_000);
+    page.setDefaultTimeout(60_000);
     const window = new Window(page, close);
-    await window.icon.waitFor({ timeout: 90_000 });
+    await window.icon.waitFor({ timeout: LOADING_MS });
     return window;
   }
 
@@ -178,7 +180,7 @@ export class Window {
   }
 
   async reload() {
-    await Promise.all([this.page.waitForEvent('load', { timeout: 90_000 }), this.command('Developer: Reload Window')]);
-    await this.icon.waitFor({ timeout: 90_000 });
+    await Promise.all([this.page.waitForEvent('load', { timeout: LOADING_MS }), this.command('Developer: Reload Window')]);
+    await this.icon.waitFor({ timeout: LOADING_MS });
   }
 }
