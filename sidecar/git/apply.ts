@@ -1,12 +1,13 @@
 import fs from 'node:fs';
 import { branchObstacle, operationInProgress, operationOnBranch, uncommitted } from './checkout';
+import { fingerprintOf, keptOutTest, readKeptOut } from './kept-out';
 import { branchOf, busyReason, checkoutFor, land, overlap, takeBackHalfLanding, tipOf, unwritable } from './landing';
 import { headAt, requireRepository, worktreeHead, worktreeIsSound } from './link';
 import { fileAt, showNames, statAt, type Name } from './names';
 import { adminDir, inRepository, inWorktree, samePath } from './places';
 import { git, gitText, isAncestor, resolve, treeOf } from './run';
-import { commitAsUser, mergeChange, removeScratch, unmergedNames, type Merge } from './scratch';
-import { treeChanges } from './trees';
+import { commitAsUser, identityIn, mergeChange, removeScratch, treeWith, unmergedNames, type Merge } from './scratch';
+import { isSubmodule, rawDiff, treeChanges } from './trees';
 import type { ApplyRequest, ApplyResult, GitContext, Landing, Workspace } from './types';
 
 export { judgeLanding } from './landing';
@@ -21,16 +22,36 @@ interface Job {
   beforeLanding: (landing: Landing) => void;
 }
 
+const namesOf = (changes: { name: Name }[]): Set<Name> => new Set(changes.map(({ name }) => name));
 const blocked = (message: string): ApplyResult => ({ kind: 'blocked', message });
 const again = (ws: Workspace): string => `run \`belay apply ${ws.planId}\` again`;
 const toBranch = (ws: Workspace): string => `\`belay apply ${ws.planId} --branch NAME\` puts the work on a new branch`;
 const waysOut = (ws: Workspace, reason: string): ApplyResult =>
   blocked(`${reason}, then ${again(ws)}. Or ${toBranch(ws)}.`);
 
+/** Where the plan's branch is now; where it was, if it has gone. */
+async function currentTip({ ctx, ws }: Job): Promise<string> {
+  const { branch, commit } = ws.origin;
+  return (await tipOf(ctx, ws, branch === null ? 'HEAD' : `refs/heads/${branch}`)) ?? commit;
+}
+
+/** The files in which a merge may have left conflict markers. `git add` makes git forget a conflict, resolved or not. */
+async function maybeConflicted(job: Job): Promise<Name[]> {
+  const { ctx, ws, request } = job;
+  const unmerged = await unmergedNames(ctx, inWorktree(ws));
+  const merged = await mergedIn(job, await currentTip(job));
+  if (merged === null) return unmerged;
+  const place = inRepository(ws.origin);
+  const brought = namesOf(await treeChanges(ctx, place, request.start, merged));
+  const gained = namesOf(await rawDiff(ctx, place, 'diff-tree', ['-G^<{7} HEAD', merged, request.result]));
+  return [...unmerged, ...[...gained].filter((name) => brought.has(name))];
+}
+
 /** Why the worktree's files are not fit to commit: a merge there, perhaps the way out of a conflict, is unfinished. */
-async function unfinishedInWorktree({ ctx, ws }: Job): Promise<string | null> {
+async function unfinishedInWorktree(job: Job): Promise<string | null> {
+  const { ws } = job;
   if (!worktreeIsSound(ws)) return null;
-  const marked = (await unmergedNames(ctx, inWorktree(ws))).filter(
+  const marked = (await maybeConflicted(job)).filter(
     (name) =>
       statAt(ws.worktree, name)?.isFile() && /^<{7} /m.test(fs.readFileSync(fileAt(ws.worktree, name), 'latin1')),
   );
@@ -51,19 +72,48 @@ async function mergedIn({ ctx, ws, request }: Job, tip: string): Promise<string 
   return common === '' || (await isAncestor(ctx, place, common, request.start)) ? null : common;
 }
 
+/**
+ * The plan's files after `merged` was merged into its worktree, and what they differ from only by the plan's change.
+ * Checkpoints miss what a merge does to a submodule or to a file of setup's, and the plan must not seem to undo that.
+ */
+async function changeAfterMerge({ ctx, ws, request }: Job, merged: string): Promise<{ base: string; result: string }> {
+  const place = inRepository(ws.origin);
+  const { start } = request;
+  const fork = await gitText(ctx, place, ['merge-base', merged, start], { allow: [1] });
+  // What the plan only started from, such as uncommitted work, is still no part of its change.
+  const base = fork === '' || fork === start ? merged : (await mergeChange(ctx, ws, fork, start, merged)).tree;
+
+  const keptOut = readKeptOut(ws);
+  const isKeptOut = keptOutTest(ws.worktree, keptOut);
+  const isSetups = (name: Name): boolean =>
+    (isKeptOut(name) && statAt(ws.worktree, name) !== null) ||
+    keptOut.edits.some((edit) => edit.name === name && edit.fingerprint === fingerprintOf(ws.worktree, name));
+  const seen = namesOf(await treeChanges(ctx, place, start, request.result));
+  const missed = (await treeChanges(ctx, place, start, base)).filter(
+    ({ name, before, after }) => !seen.has(name) && (isSubmodule(before) || isSubmodule(after) || isSetups(name)),
+  );
+  return { base, result: await treeWith(ctx, ws, request.result, missed, 'after') };
+}
+
 /** The plan's change, made on top of `tip`. */
 async function mergeOnto(job: Job, tip: string): Promise<Merge> {
   const { ctx, ws, request } = job;
-  const place = inRepository(ws.origin);
   const merged = await mergedIn(job, tip);
-  let base = merged ?? request.start;
-  const fork = merged === null ? '' : await gitText(ctx, place, ['merge-base', merged, request.start], { allow: [1] });
-  if (merged !== null && fork !== '' && fork !== request.start) {
-    // What the plan only started from, such as uncommitted work, is still no part of its change.
-    base = (await mergeChange(ctx, ws, fork, request.start, merged)).tree;
-  }
-  if (base === tip) return { tree: await treeOf(ctx, place, request.result), conflicts: [] };
-  return mergeChange(ctx, ws, base, request.result, tip);
+  const { base, result } =
+    merged === null ? { base: request.start, result: request.result } : await changeAfterMerge(job, merged);
+  if (base === tip) return { tree: await treeOf(ctx, inRepository(ws.origin), result), conflicts: [] };
+  return mergeChange(ctx, ws, base, result, tip);
+}
+
+/** The files in which the plan builds on changes that `tip` lacks. No merge in the worktree can make up for those. */
+async function missingFrom({ ctx, ws, request }: Job, tip: string): Promise<Set<Name>> {
+  const place = inRepository(ws.origin);
+  const fork = await gitText(ctx, place, ['merge-base', tip, request.start], { allow: [1] });
+  if (fork === '' || fork === request.start) return new Set();
+  const withStart = await mergeChange(ctx, ws, fork, request.start, tip);
+  const lacking = namesOf(await treeChanges(ctx, place, tip, withStart.tree));
+  const { conflicts } = await mergeChange(ctx, ws, request.start, request.result, fork);
+  return new Set(conflicts.filter((name) => lacking.has(name)));
 }
 
 async function explainConflict(job: Job, names: Name[], tip: string, top: string | null): Promise<ApplyResult> {
@@ -73,12 +123,25 @@ async function explainConflict(job: Job, names: Name[], tip: string, top: string
   if (startedFrom.length > 0) {
     return waysOut(ws, `The plan builds on your uncommitted work in ${showNames(startedFrom)}. Commit that work`);
   }
+  const target = ws.origin.branch ?? 'HEAD';
+  const missing = await missingFrom(job, tip);
+  const unfounded = names.filter((name) => missing.has(name));
+  if (unfounded.length > 0) {
+    return waysOut(
+      ws,
+      `The plan builds on changes to ${showNames(unfounded)} that ${target} does not have. ` +
+        `They are in ${request.start.slice(0, 12)}, which the plan started from. Commit them to ${target}`,
+    );
+  }
+  const named = (await identityIn(ctx, inRepository(ws.origin))) !== null;
+  const committing = named ? 'git' : 'git -c user.name=Belay -c user.email=belay@localhost';
+  // Not `git add -A`, which would take in the secrets and large files that checkpoints leave out.
   const commands =
-    'git add -A && git commit --no-verify --allow-empty -m plan && ' +
-    `git merge --no-ff --no-edit --no-verify ${tip.slice(0, 12)}`;
+    `git read-tree ${request.result.slice(0, 12)} && ${committing} commit -a --no-verify --allow-empty -m plan && ` +
+    `${committing} merge --no-ff --no-edit --no-verify ${tip.slice(0, 12)}`;
   return waysOut(
     ws,
-    `The plan conflicts with ${ws.origin.branch ?? 'HEAD'} in ${showNames(names)}. ` +
+    `The plan conflicts with ${target} in ${showNames(names)}. ` +
       `In its worktree, ${ws.worktree}, run \`${commands}\` and resolve the conflicts`,
   );
 }
@@ -153,8 +216,8 @@ async function commitOnBranch(job: Job): Promise<ApplyResult | null> {
 async function branchContent(job: Job): Promise<{ parent: string; tree: string }> {
   const { ctx, ws, request } = job;
   const place = inRepository(ws.origin);
-  const { branch, commit } = ws.origin;
-  const tip = (await tipOf(ctx, ws, branch === null ? 'HEAD' : `refs/heads/${branch}`)) ?? commit;
+  const { commit } = ws.origin;
+  const tip = await currentTip(job);
   if (request.start !== commit && tip !== commit) {
     // What the plan started from may have been committed since. The new branch then need not repeat it.
     const start = await mergeChange(ctx, ws, commit, request.start, tip);
@@ -162,7 +225,9 @@ async function branchContent(job: Job): Promise<{ parent: string; tree: string }
     const merge = committed ? await mergeOnto(job, tip) : null;
     if (merge?.conflicts.length === 0) return { parent: tip, tree: merge.tree };
   }
-  return { parent: (await mergedIn(job, tip)) ?? commit, tree: await treeOf(ctx, place, request.result) };
+  const merged = await mergedIn(job, tip);
+  if (merged === null) return { parent: commit, tree: await treeOf(ctx, place, request.result) };
+  return { parent: merged, tree: (await changeAfterMerge(job, merged)).result };
 }
 
 async function commitOnNewBranch(job: Job, name: string): Promise<ApplyResult> {

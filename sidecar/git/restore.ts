@@ -14,9 +14,10 @@ import {
   withoutSlash,
   type Name,
 } from './names';
-import { adminDir, inKeptIndex, inWorktree, remove, withIndex, withSpareIndex } from './places';
+import { adminDir, inKeptIndex, inWorktree, remove } from './places';
 import { rebuildOwnIndex } from './repair';
-import { git, gitFailure, gitText, treeOf, withConfig } from './run';
+import { git, gitFailure, treeOf, withConfig } from './run';
+import { treeWith } from './scratch';
 import { setupVersionFile } from './setup';
 import { listWorkingTree } from './stage';
 import { moveSubmodule } from './submodules';
@@ -37,20 +38,6 @@ export { repairWorktree } from './repair';
 /** What git leaves in a worktree's admin folder while an operation is half done. */
 const HALF_DONE =
   /^(?:MERGE_|BISECT_|REBASE_HEAD|CHERRY_PICK_HEAD|REVERT_HEAD|AUTO_MERGE|SQUASH_MSG|rebase-|sequencer)/;
-
-/** The tree of `target`, except for the changes that must not be made. */
-function treeWithout(ctx: GitContext, ws: Workspace, target: string, skipped: TreeChange[]): Promise<string> {
-  return withSpareIndex(ws.stateDir, async (file) => {
-    const place = withIndex(inWorktree(ws), file);
-    await git(ctx, place, ['read-tree', target]);
-    await setEntries(
-      ctx,
-      place,
-      skipped.map(({ name, before }) => [name, before]),
-    );
-    return gitText(ctx, place, ['write-tree']);
-  });
-}
 
 /** Notes every ignored file before the ignore rules change, so that none can pass for the plan's work afterwards. */
 async function noteIgnored(ctx: GitContext, ws: Workspace): Promise<void> {
@@ -113,7 +100,7 @@ export async function restoreCheckpoint(
   const inTheWay = obstructed(ws.worktree, changes);
   const alreadyRight = await matching(ctx, place, ws.stateDir, inTheWay, 'after');
   const skipped = inTheWay.filter(({ name }) => !alreadyRight.has(name));
-  const tree = await (skipped.length > 0 ? treeWithout(ctx, ws, target, skipped) : treeOf(ctx, place, target));
+  const tree = await (skipped.length > 0 ? treeWith(ctx, ws, target, skipped, 'before') : treeOf(ctx, place, target));
   const rulesChange = changes.some(({ name }) => isIgnoreFile(name));
 
   if (rulesChange) await noteIgnored(ctx, ws);

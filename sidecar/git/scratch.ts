@@ -16,9 +16,20 @@ import {
   withoutSlash,
   type Name,
 } from './names';
-import { adminDir, inCheckout, inLinked, inRepository, inWorktree, stateFile, statOf } from './places';
+import {
+  adminDir,
+  EXACT_INDEX,
+  inCheckout,
+  inLinked,
+  inRepository,
+  inWorktree,
+  stateFile,
+  statOf,
+  withIndex,
+  withSpareIndex,
+} from './places';
 import { causeOf, git, gitFailure, gitText, withConfig, withEnv, type Place } from './run';
-import { BELAY_IDENTITY, privateCommit } from './trees';
+import { BELAY_IDENTITY, privateCommit, setEntries, type TreeChange } from './trees';
 import type { GitContext, Workspace } from './types';
 
 /** In `tree`, a file with a conflict is as it was before the merge. */
@@ -62,6 +73,26 @@ export async function mergeChange(
   return { tree: await gitText(ctx, scratch, ['write-tree']), conflicts };
 }
 
+/** The tree of `commit`, with one side of each of `changes` put in. */
+export function treeWith(
+  ctx: GitContext,
+  ws: Workspace,
+  commit: string,
+  changes: TreeChange[],
+  side: 'before' | 'after',
+): Promise<string> {
+  return withSpareIndex(ws.stateDir, async (file) => {
+    const place = withConfig(withIndex(inRepository(ws.origin), file), ...EXACT_INDEX);
+    await git(ctx, place, ['read-tree', commit]);
+    await setEntries(
+      ctx,
+      place,
+      changes.map((change) => [change.name, change[side]]),
+    );
+    return gitText(ctx, place, ['write-tree']);
+  });
+}
+
 export async function unmergedNames(ctx: GitContext, place: Place): Promise<Name[]> {
   const records = await gitRecords(ctx, place, ['ls-files', '-z', '--unmerged']);
   return [...new Set(records.map((record) => record.slice(record.indexOf('\t') + 1)))];
@@ -84,7 +115,7 @@ async function lendIgnored(ctx: GitContext, from: Place, top: string): Promise<v
 }
 
 /** The author and committer that a commit in the checkout would have; null when git has none to give. */
-async function identityIn(ctx: GitContext, place: Place): Promise<Record<string, string> | null> {
+export async function identityIn(ctx: GitContext, place: Place): Promise<Record<string, string> | null> {
   const env: Record<string, string> = {};
   for (const role of ['AUTHOR', 'COMMITTER']) {
     const said = await gitText(ctx, place, ['var', `GIT_${role}_IDENT`], { allow: [128] });
