@@ -17,13 +17,19 @@ export function setupVersionFile(ws: Workspace, edit: SetupEdit): string {
   return path.join(stateFile(ws, 'setupVersions'), edit.fingerprint);
 }
 
-async function findMade(ctx: GitContext, ws: Workspace): Promise<Name[]> {
+/** What git does not ignore, and the dependency folders that it does: a step may take their ignore rule away. */
+async function findMade(ctx: GitContext, ws: Workspace): Promise<{ exposed: Name[]; ignored: Name[] }> {
   const place = inKeptIndex(ws);
   const { untracked } = await listWorkingTree(ctx, place);
-  if (untracked.length === 0) return [];
+  const ignored = await gitRecords(ctx, place, ['ls-files', '-z', '-o', '-i', '--directory', '--exclude-standard']);
+  if (untracked.length + ignored.length === 0) return { exposed: [], ignored: [] };
   const holdsTracked = new Set((await gitRecords(ctx, place, ['ls-files', '-z'])).flatMap(foldersAbove));
-  const isDependencies = (folder: Name): boolean => DEPENDENCY_FOLDER.test(folder) && !holdsTracked.has(folder);
-  return untracked.map((name) => foldersAbove(name).find(isDependencies) ?? withoutSlash(name));
+  const dependenciesAround = (name: Name): Name | undefined =>
+    foldersAbove(name).find((folder) => DEPENDENCY_FOLDER.test(folder) && !holdsTracked.has(folder));
+  return {
+    exposed: untracked.map((name) => dependenciesAround(name) ?? withoutSlash(name)),
+    ignored: ignored.flatMap((name) => dependenciesAround(name) ?? []),
+  };
 }
 
 async function findEdits(ctx: GitContext, ws: Workspace): Promise<SetupEdit[]> {
@@ -39,10 +45,11 @@ export async function sealSetup(ctx: GitContext, ws: Workspace): Promise<{ warni
   requireSound(ws);
   const mark = await loadKeptIndex(ctx, ws, readMark(ws)?.commit ?? 'HEAD');
   const known = new Set(readKeptOut(ws).made);
-  const made = [...new Set(await findMade(ctx, ws))].filter((name) => !known.has(name));
+  const { exposed, ignored } = await findMade(ctx, ws);
+  const made = [...new Set(exposed)].filter((name) => !known.has(name));
   const edits = await findEdits(ctx, ws);
 
-  keepOut(ws, made);
+  keepOut(ws, [...made, ...ignored]);
   fs.mkdirSync(stateFile(ws, 'setupVersions'), { recursive: true });
   for (const edit of edits) {
     if (edit.fingerprint !== 'none') fs.copyFileSync(fileAt(ws.worktree, edit.name), setupVersionFile(ws, edit));

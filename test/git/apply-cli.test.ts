@@ -94,6 +94,27 @@ describe('apply, from the command line', () => {
   );
 
   it(
+    'leaves out installed dependencies whose ignore rule has gone, and prune keeps what it rescued',
+    sandboxed(async (box) => {
+      box.settings({ maxFileSize: '1KB' });
+      box.commit({ '.gitignore': 'node_modules/\n' });
+      box.git(['worktree', 'add', '-q', '-b', 'side', '../side']);
+      const file = box.planFile({
+        setup: ['mkdir node_modules; echo > node_modules/tool'],
+        steps: [{ run: 'echo dist > .gitignore; seq 1000 > large' }],
+      });
+      const { id } = JSON.parse((await box.start(['run', file, '--json'], { cwd: `${box.root}/side` }).done).stdout);
+      box.git(['worktree', 'remove', '../side']);
+      assert.match((await box.belay('diff', id, '--stat')).stdout, /\.gitignore[^]*1 file changed/);
+      await box.json('apply', id);
+
+      const prune = async (...flags) => (await box.json<PruneReport>('prune', '--older-than', '0', ...flags)).plans[0];
+      assert.match((await prune()).kept, /rescued has files that no commit holds/);
+      assert.equal((await prune('--force')).removed, true);
+    }),
+  );
+
+  it(
     'follows the settings that init proposed',
     sandboxed(async (box) => {
       box.commit({ '.gitignore': '.env\n' });

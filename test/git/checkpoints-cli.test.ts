@@ -109,6 +109,19 @@ describe('checkpoints, from the command line', () => {
   );
 
   it(
+    "a step's diff includes what it did before a takeover",
+    sandboxed(async (box) => {
+      const second = 'if [ -e early ]; then echo > late; else echo > early; false; fi';
+      const { id } = await box.run({ steps: [{ run: 'echo > first' }, { run: second }] });
+      await box.json('takeover', id);
+      assert.deepEqual(await changed(box, id, '--step', '2'), ['early']);
+      await box.json('resume', id);
+      await box.rest(id);
+      assert.deepEqual(await changed(box, id, '--step', '2'), ['early', 'late']);
+    }),
+  );
+
+  it(
     'nothing runs when the worktree cannot be made',
     sandboxed(async (box) => {
       box.commit({ '.gitattributes': '*.md filter=x\n' });

@@ -1,5 +1,7 @@
+import fs from 'node:fs';
+import path from 'node:path';
 import { headCommit, lineage } from '../../core/history';
-import { checkpointById, currentStep, liveSteps, type Plan } from '../../core/plan';
+import { type Checkpoint, currentStep, liveSteps, type Plan, type Step } from '../../core/plan';
 import { listChanges, readFile, snapshotLive } from '../../git/diff';
 import type { GitContext } from '../../git/types';
 import { BelayError, messageOf } from '../../protocol/errors';
@@ -13,6 +15,18 @@ import type { Call } from './call';
 
 /** A null `to` means the worktree as it is now. */
 type Range = { from: string; to: string | null };
+
+/** The checkout that the plan came from may have been a linked worktree, since removed. */
+function readableFolder({ origin }: Plan): string {
+  return fs.existsSync(path.join(origin.repo, '.git')) ? origin.repo : origin.gitDir;
+}
+
+/** Where a step began, of the checkpoints before its end. A question or a takeover leaves some in the middle of it. */
+function beginning(plan: Plan, step: Step, earlier: Checkpoint[]): Checkpoint | undefined {
+  const previous = earlier.find((checkpoint) => checkpoint.step !== null || checkpoint.parent === null);
+  const first = plan.attempts.find((attempt) => attempt.step === step.key && attempt.startedAt >= (previous?.at ?? 0));
+  return earlier.find(({ at }) => first === undefined || at <= first.startedAt);
+}
 
 function stepRange(plan: Plan, name: string): Range {
   const steps = liveSteps(plan);
@@ -30,12 +44,13 @@ function stepRange(plan: Plan, name: string): Range {
       `Plan ${plan.id} runs with \`checkpoints: false\`, so it has only the diff of the whole plan.`,
     );
   }
-  const path = lineage(plan, plan.head);
-  const own = path.find((checkpoint) => checkpoint.step === step.key);
+  const history = lineage(plan, plan.head);
+  const own = history.find((checkpoint) => checkpoint.step === step.key);
   const owed = plan.chores.some((chore) => chore.kind === 'checkpoint' && chore.step === step.key);
-  const head = path[0]?.commit ?? plan.origin.commit;
-  if (own) return { from: checkpointById(plan, own.parent)?.commit ?? own.commit, to: own.commit };
-  return { from: head, to: owed || (step === currentStep(plan) && step.state !== 'pending') ? null : head };
+  const head = history[0]?.commit ?? plan.origin.commit;
+  if (own) return { from: beginning(plan, step, lineage(plan, own.parent))?.commit ?? own.commit, to: own.commit };
+  if (!owed && step !== currentStep(plan)) return { from: head, to: head };
+  return { from: beginning(plan, step, history)?.commit ?? head, to: owed || step.state !== 'pending' ? null : head };
 }
 
 function wholeRange(plan: Plan): Range {
@@ -61,12 +76,15 @@ export async function diff({ engine }: Call, { id, step }: Params<'belay/diff'>)
   const git = { env: gitEnvironment(engine.home, plan.id) };
   const { from, to: fixed } = step === undefined ? wholeRange(plan) : stepRange(plan, step);
   const { to, warning } = fixed === null ? await current(engine, plan, git) : { to: fixed, warning: null };
-  const { repo } = plan.origin;
+  const repo = readableFolder(plan);
   return { repo, from, to, warning, files: await listChanges(git, repo, from, to) };
 }
 
-export async function file({ engine }: Call, { id, tree, path }: Params<'belay/file'>): Promise<Result<'belay/file'>> {
+export async function file(
+  { engine }: Call,
+  { id, tree, path: name }: Params<'belay/file'>,
+): Promise<Result<'belay/file'>> {
   const plan = engine.plans.get(id);
-  const content = await readFile({ env: gitEnvironment(engine.home, plan.id) }, plan.origin.repo, tree, path);
+  const content = await readFile({ env: gitEnvironment(engine.home, plan.id) }, readableFolder(plan), tree, name);
   return content && { base64: content.toString('base64') };
 }

@@ -1,4 +1,6 @@
+import { hasUnappliedWork } from '../../core/permitted';
 import type { Plan } from '../../core/plan';
+import { stateFile, statOf } from '../../git/places';
 import { BelayError } from '../../protocol/errors';
 import type { Params } from '../../protocol/params';
 import { PLAN_STATES } from '../../protocol/states';
@@ -6,7 +8,7 @@ import type { PruneReport } from '../../protocol/views';
 import { followers, idsInStates } from '../../store/queries';
 import { diskUse } from '../../system/files';
 import { planDir } from '../../system/paths';
-import { hasUnappliedWork } from '../../core/permitted';
+import { workspaceOf } from '../supervisor';
 import { act } from './act';
 import type { Call } from './call';
 
@@ -16,7 +18,10 @@ function reasonToKeep(call: Call, plan: Plan, { olderThanMs, force }: Params<'be
     return state === 'review' ? 'it waits for you' : `it is ${state}`;
   if (call.engine.plans.world.now - plan.since < olderThanMs) return 'it is recent';
   if (followers(call.engine.sql).some(({ after }) => after === plan.id)) return 'another plan follows it';
-  return !force && hasUnappliedWork(plan) ? 'it has unapplied work (--force drops it)' : null;
+  if (force) return null;
+  if (hasUnappliedWork(plan)) return 'it has unapplied work (--force drops it)';
+  const rescued = stateFile(workspaceOf(call.engine.home, plan, call.engine.plans.world.machine), 'rescued');
+  return statOf(rescued) === null ? null : `${rescued} has files that no commit holds (--force drops them)`;
 }
 
 export async function prune(call: Call, params: Params<'belay/prune'>): Promise<PruneReport> {
