@@ -4,13 +4,13 @@ import type { MachineSettings } from '../config/types';
 import { formatBytes } from '../protocol/format';
 import type { QueuedReason, Seat } from '../protocol/states';
 import { advance, isChore, nextWork, seatOf, upcomingSeat, type Work } from './agenda';
-import { type Allowance, allowance, capGate, shareGate } from './budget';
+import { type Allowance, allowance, capGate, isDaySpent, shareGate } from './budget';
 import { clockTime } from './calendar';
 import { capInForce, currentRoute, fallBack, priceProblem, routesLeft } from './crew';
 import { awaitDependency, type Dependency, startOnResult } from './dependency';
-import { type Draft, setStatus } from './draft';
+import { type Draft, setStatus, type World } from './draft';
 import { type Hold, holdOn, isDue } from './holds';
-import { must, type Plan, type Route, type Status } from './plan';
+import { must, type Plan, reasonOf, type Route, type Status } from './plan';
 import { skipReader } from './recovery';
 
 /** Null where the system cannot measure it. */
@@ -164,6 +164,16 @@ export function admit(draft: Draft, conditions: Conditions): Admitted | null {
   if (spender === null) return { work, budget: null, reserved: 0 };
   passHeldRoutes(draft, spender, conditions);
   return { work, ...allowance(draft, currentRoute(plan, spender), conditions) };
+}
+
+/**
+ * Tells the plans that `admit` would only tell again to wait for a slot, given the same settings. Passing over them
+ * keeps the cost of a step from growing with the queue behind it.
+ */
+export function stillWaitsForSlot(world: World, conditions: Omit<Conditions, 'dependency'>): (plan: Plan) => boolean {
+  const held = [...world.holds.keys()].some((agent) => holdOn({ world, holds: new Map() }, agent));
+  const onlyFull = conditions.running.length >= world.machine.maxParallel && !held && !isDaySpent(world, conditions);
+  return (plan) => onlyFull && plan.after === null && reasonOf(plan) === 'parallel-limit';
 }
 
 /** Plans that have started go first. Otherwise the order of submission holds, since sorting is stable. */

@@ -1,9 +1,9 @@
-// Keeps the caps. An agent whose tokens have a price is watched, and stopped when the ledger reaches a cap. One that
-// tells its cost only at the end cannot be: it gets a share of the daily cap to itself, stops there, and then goes on
-// with a new share.
+// Keeps the caps. An agent whose cost follows from its tokens is watched, and stopped when the ledger reaches a cap. One
+// that tells its cost only at the end cannot be: it gets a share of the daily cap to itself, stops there, and then goes
+// on with a new share.
 
 import { localDay } from './calendar';
-import { priceOf, routesLeft } from './crew';
+import { priceOf, reportsCost } from './crew';
 import type { Draft, World } from './draft';
 import { formatMicro, toMicro } from './money';
 import { type Plan, type Route, runOf, type Status } from './plan';
@@ -14,7 +14,7 @@ export interface Spending {
   spentToday: number;
 }
 
-/** The most that an attempt may spend, and how much of that is set aside from the daily cap. */
+/** The most that an attempt may spend, and how much it may spend before the ledger shows it. */
 export interface Allowance {
   budget: number | null;
   reserved: number;
@@ -23,28 +23,39 @@ export interface Allowance {
 /** However many slots are free, a share is not cut finer than this: each one that runs out interrupts its agent. */
 const MAX_SHARES = 4;
 
+/** More than any cap, and still a number that can be stored. */
+const UNBOUNDED = toMicro(Infinity);
+
 /** Infinite when there is no cap. */
 function microOf(capUsd: number | null | undefined): number {
   return typeof capUsd === 'number' ? toMicro(capUsd) : Infinity;
 }
 
+function reservedBy(plan: Plan): number {
+  return runOf(plan)?.reserved ?? 0;
+}
+
 /** What is left of the daily cap, less what running attempts may still spend unseen. */
 function leftToday({ machine }: World, { running, spentToday }: Spending): number {
-  const reserved = running.reduce((sum, plan) => sum + (runOf(plan)?.reserved ?? 0), 0);
+  const reserved = running.reduce((sum, plan) => sum + reservedBy(plan), 0);
   return microOf(machine.dailyCapUsd) - spentToday - reserved;
 }
 
 /** Stops a plan whose cap, or the day's, has been spent. */
-export function capGate({ plan, world }: Draft, { spentToday }: Spending): Status | null {
+export function capGate({ plan, world }: Draft, spending: Spending): Status | null {
   const planCap = microOf(plan.policy?.settings.planCapUsd);
   if (plan.spend.micro >= planCap) {
     const message = `The plan has spent ${formatMicro(plan.spend.micro)}, and its cap is ${formatMicro(planCap)} (planCap).`;
     return { state: 'errored', reason: 'plan-cap', message };
   }
+  if (!isDaySpent(world, spending)) return null;
   const dailyCap = microOf(world.machine.dailyCapUsd);
-  if (spentToday < dailyCap) return null;
-  const message = `Today's spend is ${formatMicro(spentToday)}, and the cap is ${formatMicro(dailyCap)} (dailyCap). The plan goes on after midnight.`;
+  const message = `Today's spend is ${formatMicro(spending.spentToday)}, and the cap is ${formatMicro(dailyCap)} (dailyCap). The plan goes on after midnight.`;
   return { state: 'queued', reason: 'daily-cap', message };
+}
+
+export function isDaySpent({ machine }: World, { spentToday }: Spending): boolean {
+  return spentToday >= microOf(machine.dailyCapUsd);
 }
 
 export function shareGate({ world }: Draft, spending: Spending): Status | null {
@@ -62,33 +73,35 @@ function pausesToday({ plan: { attempts }, world }: Draft): number {
 }
 
 function shareOf(draft: Draft, spending: Spending): number {
-  const { world } = draft;
+  const { plan, world } = draft;
   const agents = spending.running.filter((other) => other.attempts.at(-1)?.agent);
-  const holders = agents.filter((other) => runOf(other)?.reserved).length;
-  // Shares that are too small for a single call would use up the cap and finish nothing. So they grow.
-  const parts = Math.min(MAX_SHARES, world.machine.maxParallel - holders) / 2 ** pausesToday(draft);
+  const holders = agents.filter((other) => reservedBy(other) > 0).length;
+  const parts = Math.min(MAX_SHARES, world.machine.maxParallel - holders);
   // Watched agents spend from what is not set aside, and would be stopped if that were nothing.
-  return Math.ceil(leftToday(world, spending) / Math.max(parts, agents.length > holders ? 2 : 1));
+  const cut = (count: number): number =>
+    Math.ceil(leftToday(world, spending) / Math.max(count, agents.length > holders ? 2 : 1));
+  // Shares that are too small for a single call would use up the cap and finish nothing. So they grow, but only with
+  // the plan's spend: one that a person has interrupted has not run out of anything.
+  return Math.max(cut(parts), Math.min(cut(parts / 2 ** pausesToday(draft)), 2 * plan.spend.micro));
 }
 
 export function allowance(draft: Draft, route: Route, spending: Spending): Allowance {
   const { plan, world } = draft;
-  const unseen = world.machine.dailyCapUsd !== null && priceOf(route, world.machine) === null;
+  // A price is only an estimate of an agent's own figure, which may be higher and takes in its subagents.
+  const unseen = reportsCost(route) || priceOf(route, world.machine) === null;
   const ofPlan = microOf(plan.policy?.settings.planCapUsd) - plan.spend.micro;
   const budget = Math.min(ofPlan, unseen ? shareOf(draft, spending) : leftToday(world, spending));
-  return { budget: budget === Infinity ? null : budget, reserved: unseen ? budget : 0 };
+  // Also when there is no daily cap, since one may be set while the attempt runs.
+  return { budget: budget === Infinity ? null : budget, reserved: unseen ? Math.min(budget, UNBOUNDED) : 0 };
 }
 
 /** The running plans whose agents must stop for the daily cap. Each is admitted anew, or told what it waits for. */
 export function overDailyCap(world: World, spending: Spending): Plan[] {
-  const left = leftToday(world, spending);
-  if (left === Infinity) return [];
+  const cap = microOf(world.machine.dailyCapUsd);
+  // An attempt that began before there was such a cap stops in any case, and the others need not make room for it.
+  const left = leftToday(world, { ...spending, running: spending.running.filter((plan) => reservedBy(plan) <= cap) });
   return spending.running.filter((plan) => {
-    const [run, agent] = [runOf(plan), plan.attempts.at(-1)?.agent];
-    if (!run || !agent) return false;
-    if (run.reserved > 0) return left < 0;
-    // An attempt that is neither watched nor within a share began before there was a cap.
-    const [route] = routesLeft(plan, agent.seat);
-    return left <= 0 || (run.spent === 0 && route !== undefined && priceOf(route, world.machine) === null);
+    const reserved = reservedBy(plan);
+    return plan.attempts.at(-1)?.agent && (reserved > 0 ? reserved > cap || left < 0 : left <= 0);
   });
 }

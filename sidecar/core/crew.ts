@@ -20,7 +20,7 @@ export function priceOf(route: Route, machine: MachineSettings): Price | null {
 }
 
 /** Claude Code works out its own cost, and stops itself at a budget. The others report tokens only. */
-function reportsCost(route: Route): boolean {
+export function reportsCost(route: Route): boolean {
   return route.program.type === 'claude';
 }
 

@@ -1,6 +1,7 @@
 // Starts what may start, and keeps each waiting plan's reason true.
 
-import { admit, byTurn, type Conditions, type Figures } from '../core/admission';
+import type { MachineSettings } from '../config/types';
+import { admit, byTurn, type Conditions, type Figures, stillWaitsForSlot } from '../core/admission';
 import { overDailyCap } from '../core/budget';
 import { localDay } from '../core/calendar';
 import { draftOf, setStatus } from '../core/draft';
@@ -18,6 +19,8 @@ type Parts = Pick<Engine, 'home' | 'sql' | 'plans' | 'settings' | 'supervisor' |
 const SAMPLE_MS = 1000;
 
 let sample: { at: number; figures: Figures } | null = null;
+/** The settings under which the waiting plans were last given their reasons. */
+let judgedUnder: MachineSettings | null = null;
 
 function measure({ sql, plans }: Parts): Omit<Conditions, 'dependency'> {
   const { now, machine } = plans.world;
@@ -71,10 +74,16 @@ export function schedule(parts: Parts): void {
   for (const plan of overDailyCap(plans.world, conditions)) supervisor.of(plan)?.send({ type: 'over-budget' });
   if (plans.waiting.size === 0) return;
   const problem = engineProblem(parts);
+  const { world } = plans;
+  const sameSettings = judgedUnder === world.machine;
+  judgedUnder = world.machine;
+  let stillWaits = stillWaitsForSlot(world, conditions);
   for (const plan of [...plans.waiting.values()].sort(byTurn)) {
+    if (sameSettings && stillWaits(plan)) continue;
     log.attempt(`plan ${plan.id}`, () => {
-      if (consider(parts, plan, conditions, problem))
-        conditions = { ...conditions, running: [...plans.running.values()] };
+      if (!consider(parts, plan, conditions, problem)) return;
+      conditions = { ...conditions, running: [...plans.running.values()] };
+      stillWaits = stillWaitsForSlot(world, conditions);
     });
   }
 }

@@ -2,6 +2,9 @@ import assert from 'node:assert/strict';
 import fs from 'node:fs';
 import os from 'node:os';
 import path from 'node:path';
+import '../support/constants';
+import { Log } from '../../sidecar/engine/log';
+import { Settings } from '../../sidecar/engine/settings';
 import { gate, type Sandbox, sandboxed } from '../support/sandbox';
 import {
   act,
@@ -52,8 +55,9 @@ describe('the queue', () => {
     'runs a plan that maxLoad held exactly once, after the limit was lifted while the engine was stopped',
     sandboxed(async (box, test) => {
       if (process.platform === 'win32') test.skip();
-      // The kernel samples the load every five seconds, and this loop is load enough.
-      while (os.loadavg()[0] < 0.03);
+      // The kernel samples the load every five seconds, and this loop is load enough. Some sandboxes always report none.
+      const giveUpAt = performance.now() + 15_000;
+      while (os.loadavg()[0] < 0.03) if (performance.now() > giveUpAt) test.skip();
       assert.equal((await box.belay('config', 'set', 'maxLoad', '0.000001')).code, 0);
       const plan = await box.submit(commands(note('once')));
       assert.equal(standing(plan), 'queued machine-busy');
@@ -93,7 +97,21 @@ describe('the queue', () => {
   );
 
   it(
-    'keeps the last good settings while the file is being saved or is broken, also after a restart',
+    'lifts no limit while a program that saves the file has emptied it',
+    sandboxed(async (box) => {
+      box.settings({ dailyCap: 3 });
+      const settings = new Settings(box.home, new Log(path.join(box.out, 'log')));
+      box.write({ 'config.yaml': '' }, box.home);
+      settings.refresh();
+      assert.equal(settings.current.machine.dailyCapUsd, 3);
+      box.settings({ dailyCap: 4 });
+      await settings.settled;
+      assert.equal(settings.current.machine.dailyCapUsd, 4);
+    }),
+  );
+
+  it(
+    'keeps the last good settings while the file is broken, also after a restart',
     sandboxed(async (box) => {
       box.settings({
         maxParallel: 1,
@@ -105,9 +123,6 @@ describe('the queue', () => {
       await submit(box, commands(gate('a')));
       const held = await submit(box, commands(note('b')));
 
-      const client = await box.client();
-      box.write({ 'config.yaml': '' }, box.home);
-      assert.equal((await client.request('belay/spend', {})).dailyCap, 3);
       box.write({ 'config.yaml': 'maxParallel: [5\n' }, box.home);
       const warning = /config\.yaml[^]*The last good settings stay in force\./;
       assert.match((await box.belay('list')).stderr, warning);

@@ -98,10 +98,13 @@ describe("a plan's crew", () => {
   );
 
   it(
-    'is refused at submission when it names no agent that can be found',
+    'is refused at submission when it names no agent that can be found, and a fallback that cannot is pointed out',
     sandboxed(async (box) => {
       await assert.rejects(submit(box, { goal: 'Work.' }), /needs a coding agent, and none is installed/);
       await assert.rejects(submit(box, agentPlan('codex', 'Work.')), /codex is not installed.*agents\.codex\.command/);
+      box.settings({ minFreeMemory: '999TB', agents: { usual: { type: 'acp', command: 'false' } } });
+      const { notices } = await submit(box, agentPlan(['usual', 'codex'], 'Work.'));
+      assert.match(notices, /A fallback would fail\. The agent codex is not installed/);
       box.settings({ crew: { checker: 'nobody' } });
       await assert.rejects(submit(box, commands('true')), /crew\.checker names the agent "nobody"/);
     }),

@@ -17,7 +17,17 @@ import {
   useClock,
 } from './support';
 
-const LIMITED = { error: { status: 429, retryAfter: 7200 } };
+/** How a subscription's limit is reported. The wait for a limit with no stated time could end during a test. */
+function limitedUntil(resetsAt: number) {
+  const headers = {
+    'anthropic-ratelimit-unified-status': 'rejected',
+    'anthropic-ratelimit-unified-reset': resetsAt / 1000,
+  };
+  return { error: { status: 429, retryAfter: 7200, headers } };
+}
+
+const SUBSCRIPTION = { ANTHROPIC_API_KEY: '', CLAUDE_CODE_OAUTH_TOKEN: 'not-a-real-token' };
+const inTwoHours = () => (Math.floor(Date.now() / 60_000) + 120) * 60_000;
 
 describe('an agent that turns calls away', () => {
   needsAgents();
@@ -26,16 +36,12 @@ describe('an agent that turns calls away', () => {
     'holds every plan on it until the stated time, across a restart, and uses no recoveries',
     sandboxed(async (box) => {
       const setClock = useClock(box, 'Asia/Kolkata');
-      const resetsAt = (Math.floor(Date.now() / 60_000) + 120) * 60_000;
-      const headers = {
-        'anthropic-ratelimit-unified-status': 'rejected',
-        'anthropic-ratelimit-unified-reset': resetsAt / 1000,
-      };
+      const resetsAt = inTwoHours();
       const talk = { say: 'Error 429: you have hit your usage limit, which resets 3am. Please run /login.' };
       const model = await useAgents(box, ['claude', 'codex'], ({ agent }) =>
-        agent === 'claude' ? { error: { ...LIMITED.error, headers } } : talk,
+        agent === 'claude' ? limitedUntil(resetsAt) : talk,
       );
-      Object.assign(box.env, { ANTHROPIC_API_KEY: '', CLAUDE_CODE_OAUTH_TOKEN: 'not-a-real-token' });
+      Object.assign(box.env, SUBSCRIPTION);
       box.settings({ maxRecoveries: 0 });
       const first = await reaches(box, await submit(box, agentPlan('claude', 'First.')), 'queued rate-limit');
       const time = new Date(resetsAt).toLocaleTimeString('en-GB', { timeZone: 'Asia/Kolkata', timeStyle: 'short' });
@@ -43,7 +49,7 @@ describe('an agent that turns calls away', () => {
       const calls = model.requests.length;
 
       await box.killEverything();
-      setClock(resetsAt - 120_000);
+      setClock(resetsAt - HOUR_MS / 4);
       const second = await submit(box, agentPlan('claude', 'Second.'));
       assert.match(second.notices, new RegExp(`It waits in the queue.*resumes ${time}`));
       // Other work goes on, and what an agent merely writes holds nothing.
@@ -72,7 +78,8 @@ describe('an agent that turns calls away', () => {
     'waits for a person with onLimit: stop, even after the limit has ended',
     sandboxed(async (box) => {
       const setClock = useClock(box, 'UTC');
-      const model = await useAgents(box, 'claude', () => LIMITED);
+      const model = await useAgents(box, 'claude', () => limitedUntil(inTwoHours()));
+      Object.assign(box.env, SUBSCRIPTION);
       box.settings({ onLimit: 'stop' });
       const first = await reaches(box, await submit(box, agentPlan('claude', 'First.')), 'stuck rate-limit');
       const second = await submit(box, agentPlan('claude', 'Second.'));

@@ -2,7 +2,7 @@ import assert from 'node:assert/strict';
 import '../support/constants';
 import { toMachineSettings, toPlanSettings } from '../../sidecar/config/settings';
 import { accept } from '../../sidecar/core/accept';
-import { admit, blindGate, type Conditions, heldStatus } from '../../sidecar/core/admission';
+import { admit, blindGate, type Conditions, heldStatus, stillWaitsForSlot } from '../../sidecar/core/admission';
 import { beginAttempt } from '../../sidecar/core/begin';
 import { overDailyCap } from '../../sidecar/core/budget';
 import { clockTime, localDay } from '../../sidecar/core/calendar';
@@ -51,6 +51,16 @@ function turn(world: World, plan: Plan, conditions: Partial<Conditions> = {}) {
     plan: draft.plan,
     reason: reasonOf(draft.plan),
     message: 'message' in status && status.message,
+  };
+}
+
+/** The plan after its agent has been stopped, having spent this much more. */
+function paused(plan: Plan, micro: number): Plan {
+  return {
+    ...plan,
+    status: { state: 'queued', reason: 'ready', message: '' },
+    attempts: plan.attempts.map((attempt) => ({ ...attempt, outcome: 'cancelled' })),
+    spend: { ...plan.spend, micro: plan.spend.micro + micro },
   };
 }
 
@@ -169,11 +179,49 @@ describe('the rules of the queue', () => {
     let plan = planOf(world);
     const shares = [1, 2, 3, 4].map(() => {
       const started = turn(world, plan);
-      plan = { ...plan, attempts: started.plan.attempts.map((attempt) => ({ ...attempt, outcome: 'cancelled' })) };
+      plan = paused(started.plan, started.budget);
       return started.budget;
     });
     assert.deepEqual(shares, [2e6, 4e6, 8e6, 8e6]);
     assert.equal(turn({ ...world, now: NOON + 24 * 3600_000 }, plan).budget, 2e6);
+  });
+
+  it('do not give the whole daily cap to a plan that a person has interrupted', () => {
+    const world = worldOf({ dailyCap: 100 });
+    const amendedTwice = [1, 2].reduce((plan) => paused(turn(world, plan).plan, 1000), planOf(world));
+    const started = turn(world, amendedTwice);
+    assert.equal(started.budget, 25e6);
+    assert.equal(turn(world, planOf(world), { running: [started.plan] }).budget, 25e6);
+  });
+
+  it('share the daily cap among agents that work out their own cost, however low their price is set', () => {
+    const world = worldOf({ dailyCap: 10, maxParallel: 2, prices: { claude: { input: 0.01, output: 0.01 } } });
+    const first = turn(world, planOf(world));
+    assert.deepEqual([first.budget, turn(world, planOf(world), { running: [first.plan] }).budget], [5e6, 5e6]);
+  });
+
+  it('stop the runs that a new daily cap cannot see, also when their price comes with it, and no others', () => {
+    const before = worldOf({ prices: { gemini: PRICE } });
+    const start = (agent: string, planCap?: number) =>
+      turn(before, planOf(before, { crew: { planner: [agent] }, planCap })).plan;
+    const running = [start('codex'), start('claude'), start('claude', 1), start('gemini')];
+    const after = worldOf({ dailyCap: 5, prices: { gemini: PRICE, codex: PRICE, claude: PRICE } });
+    assert.deepEqual(overDailyCap(before, { spentToday: 0, running }), []);
+    assert.deepEqual(overDailyCap(after, { spentToday: 0, running }), running.slice(0, 2));
+  });
+
+  it('look again at a plan that waits for a slot only when it may have something else to be told', () => {
+    const world = worldOf({ maxParallel: 1, dailyCap: 1 });
+    const full = { ...CALM, running: [planOf(world)] };
+    const { plan } = turn(world, planOf(world), full);
+    const limited = (minutes: number) => ({ ...world, holds: new Map([['claude', limit('claude', minutes)]]) });
+    assert.ok(stillWaitsForSlot(world, full)(plan));
+    assert.ok(stillWaitsForSlot(limited(-90), full)(plan));
+    assert.ok(!stillWaitsForSlot(limited(5), full)(plan));
+    assert.ok(!stillWaitsForSlot(world, CALM)(plan));
+    assert.ok(!stillWaitsForSlot(world, { ...full, spentToday: 1e6 })(plan));
+    assert.ok(!stillWaitsForSlot(world, full)({ ...plan, after: 'other' }));
+    assert.ok(!stillWaitsForSlot(world, full)(planOf(world)));
   });
 
   it('count local days across daylight saving, also where it skips midnight', () => {

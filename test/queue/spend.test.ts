@@ -15,6 +15,7 @@ import {
   standing,
   submit,
   useClock,
+  useNoon,
   withDatabase,
 } from './support';
 
@@ -32,6 +33,7 @@ describe('spend', () => {
   it(
     'is written as it arrives, counted once across restarts and resumes, and lowered by nothing',
     sandboxed(async (box) => {
+      useNoon(box);
       await useAgents(box, ['claude', 'codex'], ({ prompt }) => [
         { ...CALL, run: prompt.includes('(step 1)') ? gate('tool') : 'true' },
         { ...CALL, say: 'Done.' },
@@ -166,6 +168,7 @@ describe('spend', () => {
   it(
     'brings running agents under a daily cap that is set meanwhile, and asks for the price that it needs',
     sandboxed(async (box) => {
+      useNoon(box);
       const model = await useAgents(box, ['claude', 'codex'], () => ({ hang: true }));
       const claude = await submit(box, agentPlan('claude', 'Work.'));
       const codex = await submit(box, agentPlan('codex', 'Work.'));
@@ -185,6 +188,7 @@ describe('spend', () => {
   it(
     'reads "at least" when a call is cut off, and waits for a person only after a crash under a cap',
     sandboxed(async (box) => {
+      useNoon(box);
       const model = await useAgents(box, 'codex', () => [{ ...CALL, run: 'true' }, { hang: true }]);
       box.settings({ prices });
       const capped = await submit(box, agentPlan('codex', 'Work.'), { cap: 5 });
@@ -216,6 +220,7 @@ describe('spend', () => {
   it(
     'waits for a person too when it is the agent that crashed under a cap, and tries no fallback meanwhile',
     sandboxed(async (box) => {
+      useNoon(box);
       const model = await useAgents(box, 'claude', [{ ...CALL, run: 'kill -9 $PPID' }]);
       const plan = await submit(box, agentPlan(['claude', 'claude/spare'], 'Work.'), { cap: 5 });
       assert.equal((await reaches(box, plan, 'stuck spend-unknown')).spend.complete, false);

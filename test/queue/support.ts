@@ -90,6 +90,12 @@ export function useClock(box: Sandbox, zone: string) {
   };
 }
 
+/** Puts the sandbox in a zone where it is about noon, so that no day ends during a test. Call it before the first command. */
+export function useNoon(box: Sandbox) {
+  const behind = new Date().getUTCHours() - 12;
+  box.env.TZ = `Etc/GMT${behind < 0 ? '' : '+'}${behind}`;
+}
+
 /** A promise for a model's script to wait on, and the function that lets it go on. */
 export function latch() {
   let open: () => void;

@@ -1,5 +1,5 @@
 import type { MachineSettings, PlanSettings } from '../../config/types';
-import { checkCrew, resolvePolicy } from '../../core/crew';
+import { checkCrew, notInstalled, resolvePolicy } from '../../core/crew';
 import type { Policy } from '../../core/plan';
 import type { Result } from '../../protocol/methods';
 import type { Seat } from '../../protocol/states';
@@ -10,6 +10,21 @@ export function findAgents({ agents }: MachineSettings, env: Record<string, stri
     name,
     path: findProgram(agent.command, { ...env, ...agent.env }),
   }));
+}
+
+/** A list may name an agent that is not there. Its seat would find that out only after leaving the route before it. */
+export function missingFallbacks(
+  { crew }: Policy,
+  seats: Seat[],
+  machine: MachineSettings,
+  env: Record<string, string>,
+): string[] {
+  const missing = seats
+    .flatMap((seat) => crew[seat]?.slice(1) ?? [])
+    .filter(({ agent, program }) => findProgram(program.command, { ...env, ...machine.agents[agent]?.env }) === null);
+  return [
+    ...new Set(missing.map(({ agent, program }) => `A fallback would fail. ${notInstalled(agent, program.command)}`)),
+  ];
 }
 
 /** The policy for these settings, with the agents that `env` can find. It throws when a needed seat stays empty. */

@@ -19,7 +19,7 @@ import { homeFile, planDir } from '../../system/paths';
 import type { Engine } from '../engine';
 import { saveEnvironment } from '../plan-environment';
 import { type Call, view } from './call';
-import { policyFor } from './policy';
+import { missingFallbacks, policyFor } from './policy';
 
 /** No vowels, so that an id spells no word, and nothing that is mistaken for something else. */
 const ID_LETTERS = 'bcdfghjkmnpqrstvwxz23456789';
@@ -106,6 +106,7 @@ export async function submit({ engine }: Call, params: Params<'belay/submit'>): 
     startNotice(draft.plan, dirtyFiles, includeDirty),
     ...warnings,
     ...(dirty?.warnings ?? []),
+    ...missingFallbacks(policy, seats, machine, env),
     ...outlook(plan),
   ];
   return { plan: view(engine, plan), notices };
