@@ -107,6 +107,8 @@ async function photograph(editor: Editor, shop: string) {
   await window.page.mouse.up();
   for (const [theme, { name, workbench }] of Object.entries(THEMES)) {
     await window.command('Preferences: Color Theme');
+    await reads(window.choices, 'Modern');
+    await window.quickInput.locator('input[type="text"]').fill(name);
     await window.pick(name);
     await window.page.locator(`.monaco-workbench.${workbench}`).waitFor();
     for (const [scene, show] of Object.entries(SCENES)) {
