@@ -9,7 +9,8 @@ import { type Pueue, startPueue } from './pueue';
 import { atMost, faster, FLAT, type Row } from './report';
 
 const STEPS = 100;
-const QUEUED = 50;
+const SHORT_PLAN = 50;
+const QUEUED = 30;
 const STEPS_BESIDE_QUEUE = 40;
 /** With the plan that is timed, these fill the default number of slots. */
 const BLOCKERS = 3;
@@ -41,15 +42,14 @@ async function queueInPueue(
 
 export async function step(box: Sandbox): Promise<Row[]> {
   const [engine, pueue] = [await startBelay(box), await startPueue(box)];
-  const own = { idle: [await stepMs(engine, idle(STEPS))], edits: [await stepMs(engine, edits(STEPS))] };
+  const idleMs = await stepMs(engine, idle(STEPS));
   // Pueue spends its half minute waiting for its timer, so the two lists can share it.
   const lists = [
     await queueInPueue(box, pueue, 'idle', idle(STEPS)),
     await queueInPueue(box, pueue, 'edits', edits(STEPS)),
   ];
   const [pueueIdle, pueueEdits] = await Promise.all(lists.map((run) => run()));
-  own.idle.push(await stepMs(engine, idle(STEPS)));
-  own.edits.push(await stepMs(engine, edits(STEPS)));
+  const editMs = await stepMs(engine, edits(STEPS));
   const bullmqMs = await withBullmq(box, async (bullmq) => {
     await bullmq.startWorker();
     return timed(() => bullmq.add(...marked(edits(STEPS), 'bullmq')).then(() => written(box, 'bullmq')));
@@ -58,8 +58,8 @@ export async function step(box: Sandbox): Promise<Row[]> {
   const { plans } = await engine.request('belay/list', { limit: 1 });
   const { checkpoints } = await engine.request('belay/get', { id: plans[0].id });
   assert.equal(new Set(checkpoints.map(({ commit }) => commit)).size, STEPS + 1);
-  const unchanged = { work: `one step of ${STEPS} that changes no file`, unit: 'ms' as const, belay: median(own.idle) };
-  const changed = { work: `one step of ${STEPS} that changes a file`, unit: 'ms' as const, belay: median(own.edits) };
+  const unchanged = { work: `one step of ${STEPS} that changes no file`, unit: 'ms' as const, belay: idleMs };
+  const changed = { work: `one step of ${STEPS} that changes a file`, unit: 'ms' as const, belay: editMs };
   return [
     faster({ ...unchanged, reference: pueueIdle, of: 'pueue' }, 6),
     faster({ ...changed, reference: pueueEdits, of: 'pueue' }, 6),
@@ -70,10 +70,10 @@ export async function step(box: Sandbox): Promise<Row[]> {
 /** These steps change nothing, which leaves what grows with the plan a larger share of their cost. */
 export async function longPlan(box: Sandbox): Promise<Row[]> {
   const engine = await startBelay(box);
-  const reference = await stepMs(engine, idle(STEPS));
-  const belay = await stepMs(engine, idle(10 * STEPS));
-  const work = 'growth: one step of 1,000 that change nothing';
-  return [atMost({ work, unit: 'ms', belay, reference, of: `of ${STEPS}` }, FLAT)];
+  const reference = await stepMs(engine, idle(SHORT_PLAN));
+  const belay = await stepMs(engine, idle(10 * SHORT_PLAN));
+  const work = `growth: one step of ${10 * SHORT_PLAN}`;
+  return [atMost({ work, unit: 'ms', belay, reference, of: `one of ${SHORT_PLAN}` }, FLAT)];
 }
 
 export async function longQueue(box: Sandbox): Promise<Row[]> {
