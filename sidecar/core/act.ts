@@ -5,7 +5,7 @@ import { BelayError } from '../protocol/errors';
 import { oneLine } from '../protocol/format';
 import type { Action } from '../protocol/params';
 import type { Seat } from '../protocol/states';
-import { advance, applyChores } from './agenda';
+import { advance, withApply } from './agenda';
 import { priceProblem } from './crew';
 import { type Draft, record } from './draft';
 import { isShown, startOver } from './history';
@@ -149,8 +149,12 @@ export function act(
   checkPermitted(plan, action);
   if (plan.survivors && action.type !== 'cancel')
     throw refusal(plan, action.type, survivorsMessage(plan.survivors.pids));
-  if (isLanding(plan) && ['revert', 'rollback', 'delete'].includes(action.type)) {
-    throw refusal(plan, action.type, 'It is being applied. Try again in a moment.');
+  if (isLanding(plan) && (action.type === 'revert' || action.type === 'rollback')) {
+    throw refusal(
+      plan,
+      action.type,
+      `Its apply may have landed. \`belay cancel ${plan.id}\` finds out, and ends it if not.`,
+    );
   }
   if (key !== undefined) plan.keys = [...plan.keys, key].slice(-MAX_KEYS);
   if (action.type === 'cancel' && plan.landed) return;
@@ -181,7 +185,7 @@ export function act(
     case 'apply':
       if (plan.verification.stage !== 'passed') plan.verification = { stage: 'skipped', fixes: 0 };
       plan.recoveries = { ...plan.recoveries, chores: 0 };
-      plan.chores = [...plan.chores, ...applyChores(plan, false, action.branch ?? null, action.message ?? null)];
+      plan.chores = withApply(plan, false, action.branch ?? null, action.message ?? null);
       break;
     case 'delete':
       plan.chores = [{ kind: 'remove', forget: true }];

@@ -76,7 +76,7 @@ const LABELS = {
   checks: 'the checks',
   checker: 'judging the result',
   restore: 'restoring files',
-  apply: 'applying',
+  apply: 'the apply',
   remove: 'removing the worktree',
 };
 
@@ -93,10 +93,14 @@ export function labelOf(plan: Plan, work: Work): string {
   }
 }
 
-/** The chores of an apply. Its checkpoint takes in what was changed by hand, such as a resolved conflict. */
-export function applyChores(plan: Plan, automatic: boolean, branch: string | null, message: string | null): Chore[] {
+/** The plan's chores with an apply added. Its checkpoint takes in what was changed by hand, such as a resolved conflict. */
+export function withApply(plan: Plan, automatic: boolean, branch: string | null, message: string | null): Chore[] {
   const ownBranch = plan.policy?.settings.apply === 'branch' ? `belay/${plan.id}` : null;
-  return [HAND_EDITS, { kind: 'apply', automatic, branch: branch ?? ownBranch, message, landing: null }];
+  const landing = plan.chores.find((chore) => chore.kind === 'apply')?.landing ?? null;
+  const others = plan.chores.filter((chore) => chore.kind !== 'apply');
+  const apply: Chore = { kind: 'apply', automatic, branch: branch ?? ownBranch, message, landing };
+  // Nothing comes before finding out whether an earlier apply has landed.
+  return landing ? [apply] : [...others, HAND_EDITS, apply];
 }
 
 export const HAND_EDITS: Chore = { kind: 'checkpoint', label: 'with any edits by hand', step: null, always: false };
@@ -123,7 +127,7 @@ function finish(draft: Draft): void {
   plan.verification = { stage: 'passed', fixes: plan.verification.fixes };
   const checked = (plan.policy?.settings.checks.length ?? 0) > 0;
   if (plan.policy?.settings.profile === 'auto' && checked) {
-    plan.chores = applyChores(plan, true, null, null);
+    plan.chores = withApply(plan, true, null, null);
     return advance(draft);
   }
   const message = `All steps are done${checked ? ' and the checks pass' : ''}. The result is ready to apply.`;

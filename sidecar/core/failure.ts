@@ -6,7 +6,8 @@ import { heldStatus } from './admission';
 import { currentRoute, fallBack, forgetConversation, loginAdvice } from './crew';
 import { type Draft, record } from './draft';
 import { placeHold } from './holds';
-import { type Attempt, liveSteps, must, type Rest, type Run } from './plan';
+import { isLanding } from './intent';
+import { type Attempt, liveSteps, must, type Plan, type Rest, type Run } from './plan';
 import { retryCold, skipReader } from './recovery';
 
 export function describeFailure({ label, agent, kind }: Attempt, run: Run): string {
@@ -72,6 +73,11 @@ function agentFailed(draft: Draft, attempt: Attempt, failure: AgentFailure, mess
   return { state: 'errored', reason: 'agent-failed', message: message + advice };
 }
 
+function applyBlocked(plan: Plan, message: string): Rest {
+  plan.chores = plan.chores.slice(1);
+  return { state: 'review', reason: 'apply-blocked', message };
+}
+
 /** Where the plan stops when Belay's own git work cannot be done. */
 export function ownWorkFailed(draft: Draft, attempt: Attempt, message: string): Rest | null {
   const { plan } = draft;
@@ -81,8 +87,14 @@ export function ownWorkFailed(draft: Draft, attempt: Attempt, message: string): 
     case 'checkpoint':
       return { state: 'stuck', reason: 'checkpoint-failed', message };
     case 'apply':
-      plan.chores = plan.chores.slice(1);
-      return { state: 'review', reason: 'apply-blocked', message };
+      if (!isLanding(plan)) return applyBlocked(plan, message);
+      // The chore stays, so that whatever a person does next begins with asking git.
+      plan.intent = null;
+      return {
+        state: 'review',
+        reason: 'apply-blocked',
+        message: `${message} Its commit may have landed. Apply again: that finds out first, and never commits twice.`,
+      };
     case 'remove':
       plan.chores = [];
       return { state: 'stuck', reason: 'restore-failed', message };
@@ -95,6 +107,7 @@ export function failed(draft: Draft, attempt: Attempt, { result, saved }: Run): 
   const message = attempt.message ?? '';
   const chore = draft.plan.chores[0];
   if (result?.kind === 'agent-failed') return agentFailed(draft, attempt, result.failure, message);
+  if (result?.kind === 'blocked') return applyBlocked(draft.plan, message);
   if (result?.kind === 'worktree-damaged') return { state: 'stuck', reason: 'restore-failed', message };
   if (saved?.kind === 'failed') {
     return checkpointFailed(chore?.kind === 'checkpoint' ? chore.label : 'before the restore', saved.message);

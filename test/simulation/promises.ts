@@ -83,7 +83,7 @@ export function checkPlan(machine: Machine, plan: Plan) {
   }
 
   assert.ok(truth.disk.landings.length <= 1, "the checkout is the user's: applied twice");
-  if (view.state === 'queued') return;
+  if (view.state === 'queued' || /may have landed/.test(view.reason?.message)) return;
   assert.equal(view.state === 'applied', truth.disk.landings.length === 1, 'true words: applied');
   if (view.state !== 'applied') assert.equal(view.state === 'cancelled', truth.cancelled, 'true words: cancelled');
   if (view.state === 'errored' && !['plan-cap', 'dependency-failed'].includes(view.reason.code)) {

@@ -46,6 +46,7 @@ const moves = fc.array(
     often(6, move('kill', { survives: fc.nat(15) })),
     often(12, move('act', { action, lateBy: fc.constantFrom(0, 0, 0, 0, 1) })),
     often(4, move('notice')),
+    often(2, move('keep-killing', { records: fc.nat(3) })),
     often(2, move('restart', { reboot: fc.boolean(), losesPolicy: fc.nat(9) })),
     often(1, move('repeat')),
     often(1, move('wait', { minutes: fc.nat(180) })),
@@ -82,6 +83,13 @@ function play(machine: Machine, move) {
     case 'kill':
       machine.kill(plan());
       return machine.notice(plan(), move.survives === 7 ? [42] : []);
+    case 'keep-killing':
+      for (let round = 0; round < 5 && plan(); round++) {
+        play(machine, { ...move, type: 'work', luck: 'good', records: round === 0 ? move.records : 1 });
+        machine.kill(plan());
+        machine.notice(plan());
+      }
+      return;
     case 'act':
       return machine.act(plan(), move.action, move.lateBy);
     case 'notice':
