@@ -13,15 +13,15 @@ const SIGNS: [AgentFailure['kind'], RegExp][] = [
   ['conversation-missing', /no conversation found|no rollout found/i],
   [
     'rate-limit',
-    /(?:status|error|code)\W{1,3}429\b|too many requests|rate.?limit|usage.?limit|hit your .{0,20}limit|limit reached.*reset|(?<!disk )quota|resource.exhausted|credit balance is too low/i,
+    /(?:status|error|code|http)\W{1,3}429\b|too many requests|rate.?limit|usage.?limit|hit your .{0,20}limit|limit reached.*reset|(?<!disk )quota|resource.exhausted|credit balance is too low/i,
   ],
   [
     'auth',
-    /(?:status|error|code)\W{1,3}401\b|unauthori[sz]ed|unauthenticated|authentication.(?:failed|required|error)|not logged in|\/login\b|(?:log|sign) ?in again|invalid.{0,3}api.key|api.key (?:is missing|not valid|expired)|token (?:has |is |was )?(?:expired|revoked)|missing environment variable/i,
+    /(?:status|error|code|http)\W{1,3}401\b|unauthori[sz]ed|unauthenticated|authentication.(?:failed|required|error)|not logged in|\/login\b|(?:log|sign) ?in again|invalid.{0,3}api.key|api.key (?:is missing|not valid|expired)|token (?:has |is |was )?(?:expired|revoked)|missing environment variable/i,
   ],
   [
     'overloaded',
-    /(?:status|error|code)\W{1,3}5(?:0[0234]|29)\b|overloaded|service unavailable|high demand|at capacity/i,
+    /(?:status|error|code|http)\W{1,3}5(?:0[0234]|29)\b|overloaded|service unavailable|high demand|at capacity/i,
   ],
 ];
 

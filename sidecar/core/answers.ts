@@ -20,6 +20,24 @@ const strategyAnswer = z.object({
   decisions: z.array(z.object({ question: text, choice: text, alternatives: z.array(z.string()), reason: z.string() })),
 });
 
+/** A step as a plan file writes it. A planner that has seen one, or that takes no schema, may answer in that form. */
+const planFileStep = z.union([
+  z
+    .object({ name: text, agent: text, run: z.undefined().optional() })
+    .transform(({ name, agent }) => ({ name, kind: 'agent', text: agent })),
+  z
+    .object({ name: text, run: text, agent: z.undefined().optional() })
+    .transform(({ name, run }) => ({ name, kind: 'run', text: run })),
+]);
+
+const lenientStrategy = z.object({
+  steps: z.preprocess(
+    (steps) => (Array.isArray(steps) ? steps.map((step: unknown) => planFileStep.safeParse(step).data ?? step) : steps),
+    strategyAnswer.shape.steps,
+  ),
+  decisions: strategyAnswer.shape.decisions.default([]),
+});
+
 const verdictAnswer = z.object({ done: z.boolean(), reason: text });
 
 export function answerSchema(seat: 'planner' | 'checker'): object {
@@ -31,11 +49,9 @@ export type Reading<T> = { kind: 'valid'; value: T } | { kind: 'invalid'; proble
 
 /** Agents that take no schema tend to wrap their JSON in a fence, or in a sentence. */
 function read<T>(answer: string, schema: z.ZodType<T>): Reading<T> {
-  const candidates = [
-    answer,
-    /^```(?:json)?\s*\n([^]*)\n```\s*$/m.exec(answer)?.[1],
-    /\{[^]*\}/.exec(answer)?.[0],
-  ].filter((candidate) => candidate !== undefined);
+  const fenced = answer.split(/^```.*$/m).findLast((part, index) => index % 2 === 1 && /^\s*\{/.test(part));
+  const braced = answer.slice(answer.indexOf('{'), answer.lastIndexOf('}') + 1);
+  const candidates = [answer, fenced ?? '', braced].filter((candidate, index) => index === 0 || candidate !== '');
   let problem = '';
   for (const candidate of candidates) {
     try {
@@ -50,7 +66,7 @@ function read<T>(answer: string, schema: z.ZodType<T>): Reading<T> {
 }
 
 export function readStrategy(answer: string): Reading<Strategy> {
-  const reading = read(answer, strategyAnswer);
+  const reading = read(answer, lenientStrategy);
   if (reading.kind === 'invalid') return reading;
   const names = new Set<string>();
   const steps = reading.value.steps.map((step): StepSpec => {
@@ -70,7 +86,8 @@ export function readVerdict(answer: string): Reading<z.infer<typeof verdictAnswe
 }
 
 const LIST_ITEM = /^(?:[-*\u2022]|\d+[.)]|[a-z][.)])\s/i;
-const ASKS = /[?？؟][\s*_"'”’)]*$/;
+/** A question mark, perhaps with a plea for the answer after it. */
+const ASKS = /[?？؟][\s*_"'”’)]*(?:(?:Please )?(?:let me know|tell me|confirm|advise)\b[^.?]{0,80}\.?)?$/i;
 
 /** The question that a final message ends on, with any choices listed after it; null when it asks nothing. */
 export function finalQuestion(message: string): string | null {

@@ -58,7 +58,8 @@ function agentFailed(draft: Draft, attempt: Attempt, failure: AgentFailure, mess
   const { seat, name, resumed } = must(attempt.agent, 'the agent that failed');
   if (failure.kind === 'conversation-missing' && resumed) {
     forgetConversation(plan, seat);
-    return retryCold(draft, `${name} no longer has the conversation.`);
+    const cause = `${name} no longer has the conversation.`;
+    return seat === 'reader' ? skipReader(draft, cause) : retryCold(draft, cause);
   }
   // Without a policy the plan stops for that reason instead.
   if (plan.policy === null || fallBack(draft, seat, failure.message)) return null;

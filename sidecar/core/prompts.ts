@@ -2,10 +2,14 @@
 
 import type { StepSpec } from '../config/types';
 import { oneLine, truncate } from '../protocol/format';
+import type { StepState } from '../protocol/states';
 import type { Work } from './agenda';
 import { liveSteps, type Plan } from './plan';
+import { standingStrategy } from './strategy';
 
 const MAX_OUTLINE_STEPS = 100;
+/** How much of the finished steps' text an agent with no memory of them is given. */
+const RECAP_CHARS = 30_000;
 
 function paragraphs(...parts: (string | false | null | undefined)[]): string {
   return parts.filter(Boolean).join('\n\n');
@@ -15,12 +19,14 @@ export function textOf(spec: StepSpec): string {
   return spec.kind === 'run' ? spec.command : spec.prompt;
 }
 
-function outline(steps: Plan['steps'], most: number): string {
+/** `most` says how many characters of a step's text to give. */
+function outline(steps: Plan['steps'], most: (state: StepState) => number): string {
   return steps
     .slice(0, MAX_OUTLINE_STEPS)
     .map(({ spec, state }, index) => {
       const kind = spec.kind === 'run' ? 'command' : 'agent';
-      return `${index + 1}. ${spec.name} (${kind}${state === 'succeeded' ? ', done' : ''}): ${oneLine(textOf(spec), most)}`;
+      const text = most(state) > 0 ? `: ${oneLine(textOf(spec), most(state))}` : '';
+      return `${index + 1}. ${spec.name} (${kind}${state === 'succeeded' ? ', done' : ''})${text}`;
     })
     .join('\n');
 }
@@ -29,7 +35,7 @@ function outline(steps: Plan['steps'], most: number): string {
 function goalOf(plan: Plan): string {
   if (plan.goal !== null) return plan.goal;
   const original = plan.steps.filter((step) => step.strategy === 0);
-  return `${plan.title}\n\nThe user first wrote it as these steps:\n${outline(original, 4000)}`;
+  return `${plan.title}\n\nThe user first wrote it as these steps:\n${outline(original, () => 4000)}`;
 }
 
 function notesOf(plan: Plan): string | false {
@@ -53,10 +59,27 @@ const WORKER_RULES =
   'When you have finished, say briefly what you did, and ask nothing. Only if you cannot go on without the user, ' +
   'end with a line that starts with "QUESTION:".';
 
+/** The planner may remember another, since the user can edit a strategy. */
+function strategyToRevise(plan: Plan): string | false {
+  const { steps, decisions } = standingStrategy(plan);
+  const answer = { steps: steps.map((spec) => ({ name: spec.name, kind: spec.kind, text: textOf(spec) })), decisions };
+  return (
+    steps.length > 0 &&
+    `This is the strategy as it stands, with any edits by the user. Change only what they ask for:\n${JSON.stringify(answer)}`
+  );
+}
+
+/** An agent with no memory of its question could make nothing of the answer. */
+function lastWords({ lastMessage }: Plan): string | false {
+  return lastMessage !== null && `The last thing said to the user about this plan:\n${lastMessage}`;
+}
+
 function plannerPrompt(plan: Plan, resumed: boolean): string {
   const { planning, policy } = plan;
   const refusal = plan.invalid !== null && `Your last answer was refused. ${plan.invalid}`;
-  if (resumed) return paragraphs(refusal, notesOf(plan), 'Go on, and give the whole strategy.', STRATEGY_FORMAT);
+  const standing = strategyToRevise(plan);
+  if (resumed)
+    return paragraphs(refusal, standing, notesOf(plan), 'Go on, and give the whole strategy.', STRATEGY_FORMAT);
   const earlier = plan.steps.filter((step) => step.strategy > 0 && step.strategy === plan.steps.at(-1)?.strategy);
   const checks = policy?.settings.checks ?? [];
   return paragraphs(
@@ -65,8 +88,11 @@ function plannerPrompt(plan: Plan, resumed: boolean): string {
     plan.done !== null && `It is done when: ${plan.done}`,
     checks.length > 0 && `These checks run by themselves after the last step: ${checks.join('; ')}`,
     'survey' in planning && planning.survey && `Another agent surveyed the repository for you:\n${planning.survey}`,
-    earlier.length > 0 && `The user wants something other than this earlier strategy:\n${outline(earlier, 1000)}`,
+    standing ||
+      (earlier.length > 0 &&
+        `The user wants something other than this earlier strategy:\n${outline(earlier, () => 1000)}`),
     'guidance' in planning && planning.guidance && `The user's guidance:\n${planning.guidance}`,
+    plan.notes.length > 0 && lastWords(plan),
     notesOf(plan),
     refusal,
     STRATEGY_FORMAT,
@@ -77,9 +103,13 @@ function plannerPrompt(plan: Plan, resumed: boolean): string {
 function background(plan: Plan): string {
   const steps = liveSteps(plan);
   const decisions = plan.decisions.filter((decision) => !decision.superseded);
+  const done = steps.filter((step) => step.state === 'succeeded').length;
+  // Steps to come are only named, so that the agent does not run ahead.
+  const most = (state: StepState): number =>
+    state === 'succeeded' ? Math.max(300, Math.floor(RECAP_CHARS / done)) : 0;
   return paragraphs(
     `The plan: ${plan.goal ?? plan.title}`,
-    steps.length > 1 && `Its steps:\n${outline(steps, 300)}`,
+    (steps.length > 1 || done > 0) && `Its steps:\n${outline(steps, most)}`,
     decisions.length > 0 &&
       `Decisions already made:\n${decisions.map(({ question, choice }) => `- ${question} ${choice}`).join('\n')}`,
     plan.done !== null && `It is done when: ${plan.done}`,
@@ -100,6 +130,7 @@ function workerPrompt(plan: Plan, task: string, { resumed, again }: Memory): str
     again &&
       'This work was begun before and not finished. The files may have changed since: look at them, then go on from there.',
     task,
+    !resumed && plan.notes.length > 0 && lastWords(plan),
     notesOf(plan),
   );
 }

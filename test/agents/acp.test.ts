@@ -173,6 +173,8 @@ describe('any ACP agent', () => {
         [edit('.git'), never],
         [{ kind: 'delete', content: [{ type: 'diff', path: path.join(box.out, 'file'), newText: '' }] }, never],
         [edit(), commands],
+        [{ kind: 'edit', rawInput: { file_path: 'new.txt', content: '/etc' } }, edits],
+        [{ kind: 'move', rawInput: { source: 'README.md', destination: '../out/file' } }, never],
         [execute('npm test -- --grep "a b" 2>&1'), edits],
         [execute(['bash', '-lc', 'npm test']), edits],
         [execute(['npm', 'test', 'a b']), edits],
@@ -193,7 +195,7 @@ describe('any ACP agent', () => {
         const run = await talk(box, { 'session/prompt': prompt }, { access: { mode, allow: ['', 'npm test'] } });
         const expected = cases.map(([call, modes]) => [call, modes.includes(mode) ? 'allow_once' : 'reject_once']);
         assert.deepEqual(answers, [...expected, 'cancelled']);
-        assert.equal(run.of('denial').length, expected.filter(([, answer]) => answer === 'reject_once').length);
+        assert.equal(run.of('denial').length, expected.filter(([, answer]) => answer === 'reject_once').length + 1);
       }
     }),
   );

@@ -62,7 +62,8 @@ export function conformance(agent: AgentName, startMs: number) {
         const { stdout } = await box.belay('logs', ready.id);
         assert.match(stdout, /On it\.[^]*a\.txt[^]*Wrote a\.[^]*b\.txt[^]*Wrote b\./);
         assert.equal(stdout.match(/Wrote a\./g).length, 1);
-        assert.doesNotMatch(stdout, /"type":|jsonrpc/);
+        assert.match(stdout, /- name: a\n/);
+        assert.doesNotMatch(stdout, /"type":|"steps":|jsonrpc/);
 
         assert.equal(box.read('a.txt'), null);
         assertAt(await box.json('apply', ready.id), 'applied');
@@ -130,7 +131,7 @@ export function conformance(agent: AgentName, startMs: number) {
         const model = await useAgents(box, agent, () => ({ error: { status: 401 } }));
         const [first, second] = agentSteps('first', 'second');
         const forget = { name: 'forget', run: `rm -r "$HOME"/${CONVERSATIONS[agent]}` };
-        const refused = await box.run({ title: 'Two things', steps: [first, forget, second], maxRecoveries: 0 });
+        const refused = await box.run({ title: 'Two things', steps: [first, forget, second], maxRecoveries: 1 });
         assertAt(refused, 'errored', 'agent-failed');
         assert.match(refused.reason.message, new RegExp(`To log in again, .*${agent}`));
         const { id } = refused;

@@ -103,18 +103,4 @@ describe('a person in control of an agent', () => {
       assertAt(await act(box, 'resume', gone.id), 'review', 'ready-to-apply');
     }),
   );
-
-  it(
-    'adds an ACP agent of their own with a few lines of settings',
-    sandboxed(async (box) => {
-      const model = await useAgents(box, 'gemini', [{ run: 'node deploy.js' }, writes('made.txt')]);
-      const env = { GEMINI_API_KEY: box.env.GEMINI_API_KEY };
-      delete box.env.GEMINI_API_KEY;
-      box.settings({ agents: { mine: { type: 'acp', command: 'gemini', args: ['--acp', '--skip-trust'], env } } });
-      const plan = await box.run({ steps: agentSteps('work'), crew: { worker: 'mine/my-model' } });
-      assertAt(plan, 'review', 'ready-to-apply');
-      assert.deepEqual([model.requests[0].model, box.read('made.txt', plan.worktree)], ['my-model', 'made.txt\n']);
-      assert.match(plan.warnings.join(), /node deploy\.js.*`allow`/);
-    }),
-  );
 });

@@ -21,7 +21,7 @@ describe('strategizing', () => {
       const amended = await act(box, 'amend', id, 'Keep it small.');
       assertAt(amended, 'review', 'approve-strategy');
       assert.deepEqual([names(amended), model.turns[1].history], [['amended'], true]);
-      assert.match(model.turns[1].prompt, /Keep it small\./);
+      assert.match(model.turns[1].prompt, /as it stands[^]*Please do one\.[^]*Keep it small\./);
 
       const reverted = await act(box, 'revert', id, '--guidance', 'Try another way.');
       assert.deepEqual(

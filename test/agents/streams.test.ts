@@ -195,9 +195,23 @@ describe("an agent's output", () => {
     };
     const resumed = { conversation: 's1' };
     assert.deepEqual(await ending({ total_cost_usd: 2 }), [100, 'm 2']);
+    assert.deepEqual(await ending({ total_cost_usd: 2 }, resumed), [100, 'm 2']);
     assert.deepEqual(await ending({ modelUsage: { m: modelUsage(100, 2) } }, resumed), [100, 'm 2']);
     assert.deepEqual(await ending({ modelUsage: { m: modelUsage(900, 9) } }, resumed), [100]);
     assert.deepEqual(await ending({ model_usage_since_last_result: { fallback: modelUsage(100, 3) } }), [100, 'm 3']);
+  });
+
+  it('claude: counts a message that came whole once, and its spend stays open until the result', async () => {
+    const thought = { type: 'assistant', message: { id: 'a', usage, content: [{ type: 'thinking' }] } };
+    const killed = await play('claude', [thought, thought].map(line));
+    assert.deepEqual([killed.tokens.input, killed.unreported, killed.of('working').length], [100, true, 2]);
+
+    const permission_denials = ['one', 'two'].map((command) => ({ tool_name: 'Bash', tool_input: { command } }));
+    const ended = await play('claude', [thought, { type: 'result', usage, permission_denials }].map(line));
+    assert.deepEqual(
+      [ended.result.kind, ended.tokens.input, ended.unreported, ended.of('denial').length],
+      ['success', 100, false, 2],
+    );
   });
 
   it('claude: shows a message that came whole, and gives up on a provider that stays overloaded', async () => {
@@ -223,6 +237,7 @@ describe('a failure', () => {
       'API key not valid. Please pass a valid API key.': 'auth',
       'exceeded retry limit, last status: 429': 'rate-limit',
       'You have exhausted your daily quota on this model.': 'rate-limit',
+      'The provider said HTTP 429': 'rate-limit',
       'API Error: 529 Overloaded': 'overloaded',
       'unexpected status 502 Bad Gateway': 'overloaded',
       'TypeError at main.js:429:401, listening on 127.0.0.1:503': 'other',

@@ -11,6 +11,8 @@ import type { AgentRequest } from '../types';
 /** Words that no shell reads as more than arguments: plain ones, or quoted ones with nothing to expand. */
 const PLAIN_ARGUMENTS = /^(?: +(?:[\w@+=:,./*-]|'[\w@+=:,./* -]*'|"[\w@+=:,./* -]*")+)*(?: 2>&1)?$/;
 
+const FILE_INPUT = /path$|^(?:file|filename|source|destination|from|to)$/i;
+
 /** Whether a command line is one of `allow`, alone or with plain arguments after it. */
 export function isAllowed(line: string, allow: string[]): boolean {
   const command = line.trim();
@@ -54,9 +56,15 @@ function commandOf(input: unknown): string | null {
   return words.map((word) => (/^[\w@+=:,./-]+$/.test(word) ? word : `'${word.replaceAll("'", `'\\''`)}'`)).join(' ');
 }
 
-function filesOf({ locations, content }: ToolCallUpdate): string[] {
+function filesOf({ locations, content, rawInput }: ToolCallUpdate): string[] {
   const diffs = (content ?? []).filter((part) => part.type === 'diff');
-  return [...(locations ?? []), ...diffs].map((each) => each.path);
+  const named = [...(locations ?? []), ...diffs].map((each) => each.path);
+  if (named.length > 0) return named;
+  // The protocol leaves `locations` optional, and then the tool's own input is all that there is.
+  return Object.entries(objectOf(rawInput))
+    .filter(([key]) => FILE_INPUT.test(key))
+    .map(([, value]) => textOf(value))
+    .filter(Boolean);
 }
 
 function isInside(root: string, cwd: string, file: string): boolean {

@@ -4,12 +4,13 @@ import { client, PROTOCOL_VERSION } from '@agentclientprotocol/sdk';
 import type { AnyMessage, RequestPermissionResponse, StopReason, Stream } from '@agentclientprotocol/sdk';
 import { messageOf } from '../../protocol/errors';
 import type { Json } from '../json';
+import { REMEDIES } from '../remedies';
 import type { Report } from '../report';
 import type { AgentRequest, AgentStreams } from '../types';
 import { failureOf, Refused } from './errors';
 import { Gemini } from './gemini';
 import { refusal } from './permissions';
-import { openSession, setMode, setModel } from './set-up';
+import { canResume, openSession, setMode, setModel } from './set-up';
 import { Turn } from './turn';
 
 const UNFINISHED = new Map<StopReason, string>([
@@ -38,9 +39,9 @@ export function converse(request: AgentRequest, streams: AgentStreams, report: R
       if (!turn || cancelled) return { outcome: { outcome: 'cancelled' } };
       const call = turn.asked(params.toolCall);
       const remedy = refusal(call, request, turn.gemini !== null);
-      if (remedy !== null) turn.denied(call, remedy);
       // Never "always": that would change the user's own rules.
       const option = params.options.find(({ kind }) => kind === (remedy === null ? 'allow_once' : 'reject_once'));
+      if (remedy !== null || !option) turn.denied(call, remedy ?? REMEDIES.ownRules);
       return { outcome: option ? { outcome: 'selected', optionId: option.optionId } : { outcome: 'cancelled' } };
     })
     .connect(stream);
@@ -59,7 +60,8 @@ export function converse(request: AgentRequest, streams: AgentStreams, report: R
     const session = await openSession(agent, agentCapabilities, request);
     const { sessionId } = session;
     const isGemini = agentInfo?.name === 'gemini-cli';
-    if (!isGemini || request.conversation !== null) report.conversation(sessionId);
+    // An id that the agent cannot take back would only make the next step fail before it starts cold.
+    if (canResume(agentCapabilities) && (!isGemini || request.conversation !== null)) report.conversation(sessionId);
     await setMode(agent, session, request.access.mode === 'read-only');
     const model = await setModel(agent, session, request.model);
     if (cancelled) return;

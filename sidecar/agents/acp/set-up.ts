@@ -14,6 +14,10 @@ const MODES = {
   editing: ['default', 'code', 'build', 'agent', 'auto'],
 };
 
+export function canResume(capabilities: AgentCapabilities | undefined): boolean {
+  return Boolean(capabilities?.sessionCapabilities?.resume) || Boolean(capabilities?.loadSession);
+}
+
 export async function openSession(
   agent: ClientContext,
   capabilities: AgentCapabilities | undefined,
@@ -29,7 +33,7 @@ export async function openSession(
 
   const missing = (message: string): AgentFailure => ({ kind: 'conversation-missing', message });
   const resumes = Boolean(capabilities?.sessionCapabilities?.resume);
-  if (!resumes && !capabilities?.loadSession) throw new Refused(missing('This agent cannot resume a conversation.'));
+  if (!canResume(capabilities)) throw new Refused(missing('This agent cannot resume a conversation.'));
   try {
     const params = { ...place, sessionId: conversation };
     const loaded = await (resumes ? agent.request('session/resume', params) : agent.request('session/load', params));

@@ -41,7 +41,7 @@ export function claudeEvents(request: AgentRequest, report: Report): (event: Jso
   }
 
   function deny(denial: Json, title: string): void {
-    const id = textOf(denial.tool_use_id);
+    const id = textOf(denial.tool_use_id) || title;
     if (denied.has(id)) return;
     denied.add(id);
     report.denial(title, remedyFor(denial, request));
@@ -99,14 +99,22 @@ export function claudeEvents(request: AgentRequest, report: Report): (event: Jso
       if (!subagent) apiError = event.error;
       return;
     }
+    // A message that did not come in pieces has had no other event to show its progress or its tokens.
+    const whole = !subagent && message.id !== streaming;
+    const speaker = message.id ?? message;
+    if (whole) {
+      retries.recovered();
+      report.emit({ type: 'working' });
+      spend.wholeCall(speaker, message.usage);
+    }
     for (const block of objectsOf(message.content)) {
       if (block.type === 'text' && !subagent) lastCall.text += textOf(block.text);
       if (block.name === 'StructuredOutput') lastCall = { text: JSON.stringify(objectOf(block.input)), final: true };
       if (block.type === 'tool_use' && block.name !== 'StructuredOutput') {
         if (block.name === 'Agent' || block.name === 'Task') spend.hiddenCalls();
         report.toolStart(textOf(block.id), toolTitle(block.name, block.input, request.cwd));
-      } else if (block.type === 'text' && !subagent && message.id !== streaming) {
-        say(message.id, textOf(block.text));
+      } else if (block.type === 'text' && whole) {
+        say(speaker, textOf(block.text));
       }
     }
   }
@@ -128,7 +136,7 @@ export function claudeEvents(request: AgentRequest, report: Report): (event: Jso
       deny(denial, toolTitle(denial.tool_name, denial.tool_input, request.cwd));
     }
     // A failed API call says `subtype: success`.
-    if (event.is_error !== true && event.subtype === 'success') {
+    if (event.is_error !== true && (event.subtype ?? 'success') === 'success') {
       const structured = event.structured_output ?? null;
       return report.succeed(structured === null ? textOf(event.result) : JSON.stringify(structured));
     }

@@ -17,6 +17,7 @@ export class ClaudeSpend {
   private reported = NO_TOKENS;
   /** The call in flight. */
   private call: Tokens | null = null;
+  private lastWhole: unknown = null;
   private cutOff = false;
   /** Subagents and compactions make calls that only the result accounts for. */
   private hidden = false;
@@ -52,6 +53,14 @@ export class ClaudeSpend {
     this.report.unreported(this.cutOff || this.hidden);
   }
 
+  /** A message that was not streamed. It comes again for each of its blocks, and its count of output may be early. */
+  wholeCall(message: unknown, usage: unknown): void {
+    if (message === this.lastWhole) return;
+    this.lastWhole = message;
+    this.hidden = true;
+    this.callEnded(usage, true);
+  }
+
   /** The provider turned the call away, so it cost nothing. */
   refused(): void {
     this.report.unreported(this.cutOff || this.hidden);
@@ -63,6 +72,7 @@ export class ClaudeSpend {
       this.report.usage(model, tokensBeyond(tokens, model === this.model ? this.reported : NO_TOKENS));
       if (usd > 0) this.report.emit({ type: 'cost', model, usd });
     }
+    if (!totals) this.report.usage(this.model, tokensBeyond(callTokens(result.usage), this.reported));
     if (totals) this.hidden = false;
     // When it is interrupted, whatever was open stays open: a call with no answer yet may still be billed.
     if (result.terminal_reason !== 'aborted_streaming') this.report.unreported(this.cutOff || this.hidden);
@@ -75,10 +85,10 @@ export class ClaudeSpend {
       ([model, usage]): ModelTotal => modelTotal(model, objectOf(usage)),
     );
     const sum = totals.reduce((all, each) => addTokens(all, each.tokens), NO_TOKENS);
-    if (!own && this.resumed && countTokens(sum) !== countTokens(callTokens(result.usage))) return null;
     if (!own && totals.length === 0) {
       return [{ model: this.model, tokens: callTokens(result.usage), usd: amountOf(result.total_cost_usd) }];
     }
+    if (!own && this.resumed && countTokens(sum) !== countTokens(callTokens(result.usage))) return null;
     const main = totals.find((each) => each.model === this.model)?.tokens ?? NO_TOKENS;
     if (countTokens(tokensBeyond(this.reported, main)) === 0) return totals;
     // It changed model on the way. Filing the cost under other names than the tokens would count them twice.
