@@ -3,11 +3,12 @@ import { branchObstacle, operationInProgress, operationOnBranch, uncommitted } f
 import { fingerprintOf, keptOutTest, readKeptOut } from './kept-out';
 import { branchOf, busyReason, checkoutFor, land, overlap, takeBackHalfLanding, tipOf, unwritable } from './landing';
 import { headAt, requireRepository, worktreeHead, worktreeIsSound } from './link';
-import { fileAt, showNames, statAt, type Name } from './names';
+import { fileAt, gitRecords, showNames, statAt, type Name } from './names';
 import { adminDir, inRepository, inWorktree, samePath } from './places';
 import { git, gitText, isAncestor, resolve, treeOf } from './run';
 import { commitAsUser, identityIn, mergeChange, removeScratch, treeWith, unmergedNames, type Merge } from './scratch';
-import { isSubmodule, rawDiff, treeChanges } from './trees';
+import { isOnlyIn } from './submodules';
+import { isSubmodule, objectOf, rawDiff, treeChanges } from './trees';
 import type { ApplyRequest, ApplyResult, GitContext, Landing, Workspace } from './types';
 
 export { judgeLanding } from './landing';
@@ -47,6 +48,29 @@ async function maybeConflicted(job: Job): Promise<Name[]> {
   return [...unmerged, ...[...gained].filter((name) => brought.has(name))];
 }
 
+/** The conflicts that git cannot mark in a file: one side deleted it, or it is binary. Only `git add` says they are settled. */
+async function unmarkedConflicts({ ctx, ws }: Job): Promise<Name[]> {
+  const records = await gitRecords(ctx, inWorktree(ws), ['ls-files', '-z', '--unmerged']);
+  const staged = new Set(records.map((record) => record.replace(/^\S+ \S+ /, '')));
+  return [...new Set([...staged].map((record) => record.slice('1\t'.length)))].filter(
+    (name) =>
+      statAt(ws.worktree, name)?.isFile() &&
+      (!staged.has(`2\t${name}`) ||
+        !staged.has(`3\t${name}`) ||
+        fs.readFileSync(fileAt(ws.worktree, name)).includes(0)),
+  );
+}
+
+/** The submodules that the plan moves to a commit which would go when the worktree does. */
+async function strandedSubmodules({ ctx, ws, request }: Job): Promise<Name[]> {
+  const stranded: Name[] = [];
+  for (const { name, after } of await treeChanges(ctx, inRepository(ws.origin), request.start, request.result)) {
+    if (isSubmodule(after) && (await isOnlyIn(ctx, ws.worktree, ws.origin.repo, name, objectOf(after))))
+      stranded.push(name);
+  }
+  return stranded;
+}
+
 /** Why the worktree's files are not fit to commit: a merge there, perhaps the way out of a conflict, is unfinished. */
 async function unfinishedInWorktree(job: Job): Promise<string | null> {
   const { ws } = job;
@@ -56,6 +80,17 @@ async function unfinishedInWorktree(job: Job): Promise<string | null> {
       statAt(ws.worktree, name)?.isFile() && /^<{7} /m.test(fs.readFileSync(fileAt(ws.worktree, name), 'latin1')),
   );
   if (marked.length > 0) return `Conflict markers remain in ${showNames(marked)}, in ${ws.worktree}. Resolve them`;
+  const unmarked = await unmarkedConflicts(job);
+  if (unmarked.length > 0) {
+    return `Conflicts remain in ${showNames(unmarked)}, in ${ws.worktree}. Settle each with \`git add\` or \`git rm\``;
+  }
+  const stranded = await strandedSubmodules(job);
+  if (stranded.length > 0) {
+    return (
+      `The plan moves submodule ${showNames(stranded)} to a commit that exists only in ${ws.worktree}. ` +
+      'Push it from inside that submodule, or fetch it into your own copy of the submodule'
+    );
+  }
   const rebasing = operationInProgress(adminDir(ws)) === 'rebase';
   return rebasing ? `A rebase is in progress in the plan's worktree, ${ws.worktree}. Finish or abort it` : null;
 }

@@ -32,6 +32,22 @@ export async function hasOwnWork(ctx: GitContext, top: string, name: Name): Prom
   return answers.some(({ code, stdout }) => code !== 0 || stdout.length > 0);
 }
 
+/** Whether the submodule under `top` has `commit`, and neither its remotes nor the same submodule under `other` do. */
+export async function isOnlyIn(
+  ctx: GitContext,
+  top: string,
+  other: string,
+  name: Name,
+  commit: string,
+): Promise<boolean> {
+  if (statAt(top, `${name}/.git`) === null) return false;
+  const args = ['rev-list', '-1', '--ignore-missing', commit, '--not', '--remotes', '--tags'];
+  const unpushed = await git(ctx, inSubmodule(top, name), args);
+  if (unpushed.stdout.length === 0) return false;
+  if (statAt(other, `${name}/.git`) === null) return true;
+  return (await git(ctx, inSubmodule(other, name), ['cat-file', '-e', commit], { allow: 'any' })).code !== 0;
+}
+
 /** Checks a commit out in a submodule, unless that would overwrite anything. False when it could not. */
 export async function moveSubmodule(ctx: GitContext, top: string, name: Name, commit: string): Promise<boolean> {
   if (statAt(top, `${name}/.git`) === null) return true;

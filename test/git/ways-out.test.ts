@@ -49,6 +49,22 @@ describe('resolving a conflict in the worktree', () => {
   );
 
   it(
+    'is not taken as done while a binary or deleted file is unsettled',
+    sandboxed(async (box) => {
+      box.commit({ image: '\0old' });
+      const plan = await startPlan(box);
+      await plan.step("printf '\\0plan' > image; echo plan > README.md");
+      box.git(['rm', '-q', 'README.md']);
+      box.commit({ image: '\0user' });
+      plan.sh('git commit -qam plan; git merge main || true');
+      assert.match(reason(await plan.apply()), /Conflicts remain in README\.md(,| and) image/);
+      plan.sh('git add image; git rm -qf README.md');
+      assert.equal((await plan.apply()).kind, 'applied');
+      assert.deepEqual([box.read('image'), box.read('README.md')], ['\0plan', null]);
+    }),
+  );
+
+  it(
     'is not suggested when the branch lacks what the plan builds on, since no merge would help',
     sandboxed(async (box) => {
       box.write({ 'README.md': 'draft\n' });
@@ -59,6 +75,21 @@ describe('resolving a conflict in the worktree', () => {
       shell(box, 'git stash pop; git commit -qam draft');
       assert.equal((await plan.apply()).kind, 'applied');
       assert.equal(box.read('README.md'), 'draft\nplan\n');
+    }),
+  );
+});
+
+describe('a commit that a step made in a submodule', () => {
+  it(
+    'blocks the apply until it is safe outside the worktree',
+    sandboxed(async (box) => {
+      shell(box, `git submodule -q add "${library(box)}" lib; git commit -qm lib`);
+      const plan = await startPlan(box);
+      await plan.step('git submodule -q update --init; cd lib; echo two > lib.txt; git commit -qam two');
+      assert.match(reason(await plan.apply()), /submodule lib to a commit that exists only in/);
+      plan.sh('git -C lib push -q origin HEAD:refs/heads/two');
+      assert.equal((await plan.apply()).kind, 'applied');
+      assert.equal(shell(box, 'git submodule -q update; cat lib/lib.txt'), 'two');
     }),
   );
 });
