@@ -33,6 +33,11 @@ export function neededSeats(plan: Pick<Plan, 'done'> & { plans: boolean; hasAgen
   ];
 }
 
+function seatsOf(plan: Plan): Seat[] {
+  const hasAgentSteps = plan.steps.some((step) => step.spec.kind === 'agent');
+  return neededSeats({ done: plan.done, hasAgentSteps, plans: plan.planning.stage !== 'approved' });
+}
+
 /** A plan of commands may have been accepted with no agent installed. It gets one when a person asks for one. */
 function fillSeats({ plan }: Draft, seats: Seat[], resources: Resources): void {
   const { policy } = plan;
@@ -55,10 +60,7 @@ function prepareResume(draft: Draft, action: Extract<Action, { type: 'resume' }>
   if (action.accept) {
     plan.spend = { ...plan.spend, unknown: false };
     if (plan.policy === null) {
-      const hasAgentSteps = plan.steps.some((step) => step.spec.kind === 'agent');
-      plan.policy = resources.todaysPolicy(
-        neededSeats({ ...plan, hasAgentSteps, plans: plan.planning.stage !== 'approved' }),
-      );
+      plan.policy = resources.todaysPolicy(seatsOf(plan));
       plan.seats = {};
     }
   }
@@ -70,7 +72,8 @@ function prepareResume(draft: Draft, action: Extract<Action, { type: 'resume' }>
         `The plan has spent ${formatMicro(plan.spend.micro)} already. Give a --cap above that.`,
       );
     }
-    const problem = policy.crew.worker?.map((route) => priceProblem(route, world.machine)).find(Boolean);
+    const routes = seatsOf(plan).flatMap((seat) => policy.crew[seat] ?? []);
+    const problem = routes.map((route) => priceProblem(route, world.machine)).find(Boolean);
     if (problem) throw new BelayError('bad-input', problem);
     plan.policy = { ...policy, settings: { ...policy.settings, planCapUsd: action.cap } };
   }
@@ -103,11 +106,12 @@ function amendPlan(draft: Draft, text: string): void {
 function restore(draft: Draft, goal: RestoreGoal): void {
   const { plan } = draft;
   // A restore that has not finished gives way: this one checkpoints whatever that one has left.
+  const rescued = plan.chores.some((chore) => chore.kind === 'restore' && chore.rescued);
   plan.chores = plan.chores.filter((chore) => chore.kind === 'checkpoint');
   plan.notes = [];
   plan.pause = null;
   refill(draft);
-  const chore: Chore = { kind: 'restore', goal, rescued: false };
+  const chore: Chore = { kind: 'restore', goal, rescued };
   if (plan.head === null && goal.kind === 'revert') startOver(draft, goal.guidance);
   else plan.chores = [...plan.chores, chore];
   advance(draft);
@@ -188,7 +192,9 @@ export function act(
       plan.chores = withApply(plan, false, action.branch ?? null, action.message ?? null);
       break;
     case 'delete':
-      plan.chores = [{ kind: 'remove', forget: true }];
+      // What is owed stays owed, should the delete fail or be called off.
+      dropOptionalChores(plan);
+      plan.chores = [{ kind: 'remove', forget: true }, ...plan.chores];
       break;
   }
   advance(draft);

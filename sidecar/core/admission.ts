@@ -53,8 +53,10 @@ function formatLoad(load: number, limit: number): string {
 function machineGate({ plan, world: { machine } }: Draft, conditions: Conditions): Obstacle | null {
   const { loadPerCore, freeMemoryBytes, running } = conditions;
   if (running.length >= machine.maxParallel) {
-    const figures = `${machine.maxParallel} of ${machine.maxParallel} in use`;
-    return wait('parallel-limit', `Waiting for a free slot: ${figures} (maxParallel).`);
+    return wait(
+      'parallel-limit',
+      `Waiting for a free slot: the limit is ${machine.maxParallel} at a time (maxParallel).`,
+    );
   }
   // The load may well be the plan's own, so one that has started is not held for it.
   if (plan.attempts.length > 0) return null;

@@ -97,7 +97,7 @@ export function ownWorkFailed(draft: Draft, attempt: Attempt, message: string): 
         message: `${message} Its commit may have landed. Apply again: that finds out first, and never commits twice.`,
       };
     case 'remove':
-      plan.chores = [];
+      plan.chores = plan.chores.slice(1);
       return { state: 'stuck', reason: 'restore-failed', message };
     default:
       return { state: 'stuck', reason: 'restore-failed', message };

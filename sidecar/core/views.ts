@@ -1,7 +1,7 @@
 // Draws a plan for clients.
 
 import { SEATS } from '../protocol/states';
-import type { AttemptView, PlanSummary, PlanView } from '../protocol/views';
+import type { AttemptView, DecisionView, PlanSummary, PlanView } from '../protocol/views';
 import { phaseOf } from './agenda';
 import { routeName, routesOf } from './crew';
 import { isShown, lineage } from './history';
@@ -72,6 +72,16 @@ function attemptView({
   return { number, kind, label, outcome, message, route, recovery, ...times };
 }
 
+/** A revised strategy repeats the decisions that it keeps. Those were not superseded in any sense that matters. */
+function decisionViews({ decisions }: Plan): DecisionView[] {
+  const distinct = new Map<string, DecisionView>();
+  for (const { strategy, since, superseded, ...decision } of decisions) {
+    const key = JSON.stringify([decision.question, decision.choice]);
+    if (distinct.get(key)?.superseded !== false) distinct.set(key, { ...decision, superseded });
+  }
+  return [...distinct.values()];
+}
+
 function crewView(plan: Plan): PlanView['crew'] {
   const crew: PlanView['crew'] = {};
   for (const seat of SEATS) {
@@ -117,7 +127,7 @@ export function viewOf(plan: Plan, deliveries: PlanView['deliveries']): PlanView
         at: iso(checkpoint.at),
         superseded: !standing.has(checkpoint),
       })),
-    decisions: plan.decisions.map(({ strategy, since, ...decision }) => decision),
+    decisions: decisionViews(plan),
     crew: crewView(plan),
     lastMessage: plan.lastMessage,
     warnings: plan.warnings,

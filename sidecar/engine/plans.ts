@@ -15,7 +15,7 @@ import type { Settings } from './settings';
 /** `before` is null for a new plan. */
 export type ChangeListener = (draft: Draft, before: Plan | null) => void;
 
-/** Plans at rest that were used lately, such as those that queued plans follow. */
+/** Plans at rest that were used lately. There is room for one more for each waiting plan, which may follow one. */
 const MAX_RECENT = 64;
 
 /** The one way to read and change plans. Those that run or wait are kept in memory. */
@@ -107,6 +107,6 @@ export class Plans {
     for (const map of [this.running, this.waiting, this.recent]) if (deleted || map !== place) map.delete(plan.id);
     if (!deleted) place.set(plan.id, plan);
     const [oldest] = this.recent.keys();
-    if (oldest !== undefined && this.recent.size > MAX_RECENT) this.recent.delete(oldest);
+    if (oldest !== undefined && this.recent.size > MAX_RECENT + this.waiting.size) this.recent.delete(oldest);
   }
 }

@@ -83,6 +83,7 @@ export class Supervision {
   /** Finds the worker that an earlier engine started. */
   async reattach(): Promise<void> {
     const { token, leaders } = this.run;
+    this.catchUp(); // At once, so that nothing is admitted on yesterday's spend.
     while (!this.ended) {
       const link = isRunning(leaders[0]) ? await dial(socketPath(this.around.home, token)) : undefined;
       if (link === undefined)

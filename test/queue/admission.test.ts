@@ -35,7 +35,7 @@ describe('the queue', () => {
       for (const name of ['b', 'c', 'd']) held.push(await submit(box, commands(note(`${name}1`), note(`${name}2`))));
       assert.deepEqual(held.map(standing), Array(3).fill('queued parallel-limit'));
       const { stdout } = await box.belay('run', box.planFile(commands(note('e1'))), '--detach');
-      assert.match(stdout, /It waits in the queue\. Waiting for a free slot: 1 of 1 in use \(maxParallel\)/);
+      assert.match(stdout, /It waits in the queue\. Waiting for a free slot: the limit is 1 at a time \(maxParallel\)/);
 
       assert.equal(standing(await box.json('cancel', held[1].id)), 'cancelled by-user');
       await box.evidence('ran');

@@ -112,7 +112,7 @@ export async function act({ engine, closed }: Call, request: Request): Promise<R
     plan = plans.find(id);
   }
   if (plan === null) return { plan: view(engine, before), launch: null };
-  if (action.type === 'delete' && plan.chores.length === 0) {
+  if (action.type === 'delete' && plan.chores[0]?.kind !== 'remove') {
     throw new BelayError('failed', `Plan ${id} was not deleted. ${plan.attempts.at(-1)?.message ?? ''}`);
   }
   const takenOver = action.type === 'takeover' && plan.status.state === 'review';
