@@ -131,7 +131,7 @@ steps:
     await window.toast(/“Quiet” is stale\. It has been quiet for \d+s.*Belay steps in/).waitFor();
     assert.deepEqual(await window.inlineActions(/^Quiet/), ['Resume', 'Reset stuck plan', 'Cancel']);
     await window.status.hover();
-    await reads(window.hover, /Quiet\s+stale/);
+    await reads(window.hover, /Quiet\s—\sstale/);
 
     box.open('speak');
     await window.row(/^Quiet, processing/).waitFor();
