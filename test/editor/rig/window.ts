@@ -180,7 +180,10 @@ export class Window {
   }
 
   async reload() {
-    await Promise.all([this.page.waitForEvent('load', { timeout: LOADING_MS }), this.command('Developer: Reload Window')]);
+    await Promise.all([
+      this.page.waitForEvent('load', { timeout: LOADING_MS }),
+      this.command('Developer: Reload Window'),
+    ]);
     await this.icon.waitFor({ timeout: LOADING_MS });
   }
 }
