@@ -299,8 +299,7 @@ export async function applyPlan(
 ): Promise<ApplyResult> {
   requireRepository(ws);
   const job = { ctx, ws, request, beforeLanding };
-  await takeBackHalfLanding(ctx, ws);
-  const unfinished = await unfinishedInWorktree(job);
+  const unfinished = (await takeBackHalfLanding(ctx, ws)) ?? (await unfinishedInWorktree(job));
   if (unfinished !== null) return blocked(`${unfinished}, then ${again(ws)}.`);
   if ((await treeChanges(ctx, inRepository(ws.origin), request.start, request.result)).length === 0) {
     return { kind: 'applied', commit: null, branch: request.newBranch === null ? ws.origin.branch : null };

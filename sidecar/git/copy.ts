@@ -87,4 +87,5 @@ export async function copyFiles(ctx: GitContext, ws: Workspace, copy: string[]):
     if (found?.isSymbolicLink()) await copyLink(ws, name, names);
     else if (found?.isFile()) await copyFile(ws, name);
   }
+  keepOut(ws, [...names]); // Again, now that there are files to take note of.
 }

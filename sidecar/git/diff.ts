@@ -75,9 +75,12 @@ export async function writePatch(
   repo: string,
   from: string,
   to: string,
-  options: { stat: boolean; colour: boolean },
+  options: { stat: boolean; colour: boolean; binary?: boolean },
   out: Writable,
 ): Promise<void> {
-  const format = [options.stat ? '--stat' : '--patch', options.colour ? '--color=always' : '--no-color'];
+  const format = [
+    options.stat ? '--stat' : options.binary ? '--binary' : '--patch',
+    options.colour ? '--color=always' : '--no-color',
+  ];
   await git(ctx, inFolder(repo), [...DIFF, ...format, from, to, '--'], { out });
 }

@@ -18,12 +18,14 @@ export interface SetupEdit {
 export interface KeptOut {
   /** Files and whole folders that `copy` and `setup` made. */
   made: Name[];
+  /** The plain files among them, as they were left, so that a later edit is noticed. */
+  madeFiles: [Name, stamp: string][];
   edits: SetupEdit[];
   /** Files that were ignored until a restore took their rule away. Each stays out until it is written again. */
   leftovers: [Name, stamp: string][];
 }
 
-export const NOTHING_KEPT_OUT: KeptOut = { made: [], edits: [], leftovers: [] };
+export const NOTHING_KEPT_OUT: KeptOut = { made: [], madeFiles: [], edits: [], leftovers: [] };
 
 export function readKeptOut(ws: Workspace): KeptOut {
   const text = readText(stateFile(ws, 'keptOut'));
@@ -35,7 +37,14 @@ export function updateKeptOut(ws: Workspace, change: Partial<KeptOut>): void {
 }
 
 export function keepOut(ws: Workspace, names: Name[]): void {
-  if (names.length > 0) updateKeptOut(ws, { made: [...new Set([...readKeptOut(ws).made, ...names])] });
+  const made = [...new Set([...readKeptOut(ws).made, ...names])];
+  const files = made.filter((name) => statAt(ws.worktree, name)?.isFile());
+  if (made.length > 0) updateKeptOut(ws, { made, madeFiles: files.map((name) => [name, stampOf(ws.worktree, name)]) });
+}
+
+/** The files that `copy` or `setup` made, and that have been written since. */
+export function editedSince(top: string, { madeFiles }: KeptOut): Name[] {
+  return madeFiles.filter(([name, stamp]) => ![stamp, ''].includes(stampOf(top, name))).map(([name]) => name);
 }
 
 export function stampOf(top: string, name: Name): string {

@@ -150,14 +150,16 @@ function removeWithEmptyFolders(top: string, name: Name): void {
 /**
  * Undoes what a landing wrote before it failed or was cut off. Those paths were clean when it began. A file is taken
  * back only while it is missing or holds nothing but the plan's bytes, so no later edit of the user's can be lost.
+ * Returns what keeps it from doing that, if anything does.
  */
-export async function takeBackHalfLanding(ctx: GitContext, ws: Workspace): Promise<void> {
+export async function takeBackHalfLanding(ctx: GitContext, ws: Workspace): Promise<string | null> {
   const note = readText(stateFile(ws, 'landing'));
-  if (note === null) return;
+  if (note === null) return null;
   const { ref, from, to } = JSON.parse(note) as Landing;
   const top = await checkoutFor(ctx, ws, ref);
   if (top !== null && from !== null && (await resolve(ctx, inCheckout(top), `${to}^{commit}`)) !== null) {
-    if ((await busyReason(ctx, ws, ref, top)) !== null) return;
+    const busy = await busyReason(ctx, ws, ref, top);
+    if (busy !== null) return `An earlier apply was cut off, and may have left files half written in ${top}. ${busy}`;
     const place = inCheckout(top);
     const committedSince = new Set((await treeChanges(ctx, place, from, 'HEAD')).map(({ name }) => name));
     const staged = new Map((await rawDiff(ctx, place, 'diff-index', ['--cached', from])).map((c) => [c.name, c.after]));
@@ -183,6 +185,7 @@ export async function takeBackHalfLanding(ctx: GitContext, ws: Workspace): Promi
     await git(ctx, place, ['checkout-index', '-u', '-z', '--stdin'], { input: joinRecords(missing) });
   }
   remove(stateFile(ws, 'landing'));
+  return null;
 }
 
 /** What became of a landing whose worker died. Null when it did not land and touched nothing. */

@@ -3,6 +3,7 @@
 
 import fs from 'node:fs';
 import path from 'node:path';
+import { MIB } from '../protocol/limits';
 import { removeFolder } from './folders';
 import { addWorktree, removeAdmin, worktreeIsSound } from './link';
 import {
@@ -37,6 +38,8 @@ export type Merge = { tree: string; conflicts: Name[] };
 export type Commit = { kind: 'made'; commit: string; warnings: string[] } | { kind: 'refused'; cause: string };
 
 const COMMIT_HOOKS = ['pre-commit', 'prepare-commit-msg', 'commit-msg', 'post-commit'];
+
+const TOOL_FOLDER = /(?:^|\/)(?:node_modules|\.?venv|vendor|\.bundle|\.husky|\.tox|\.yarn)\//;
 
 function scratchAdmin(ws: Workspace): string {
   return `${adminDir(ws)}-apply`;
@@ -98,17 +101,24 @@ export async function unmergedNames(ctx: GitContext, place: Place): Promise<Name
   return [...new Set(records.map((record) => record.slice(record.indexOf('\t') + 1)))];
 }
 
-/** Hooks need installed tools, so the ignored files of `from` are linked in where the scratch worktree lacks them. */
-async function lendIgnored(ctx: GitContext, from: Place, top: string): Promise<void> {
+/**
+ * Hooks need installed tools, so the ignored files of `from` are linked in where the scratch worktree lacks them.
+ * A hook can write through a link. So of the user's own checkout only tool folders are linked, and small files copied.
+ */
+async function lendIgnored(ctx: GitContext, from: Place, top: string, owner: 'plan' | 'user'): Promise<void> {
   const ignored = await gitRecords(ctx, from, ['ls-files', '-z', '-o', '-i', '--directory', '--exclude-standard']);
   for (const entry of ignored) {
     if (statAt(top, withoutSlash(entry)) !== null) continue;
     // A folder stays a real one, since a rule such as "node_modules/" would not ignore a link.
     for (const name of entry.endsWith('/') ? namesIn(from.cwd, withoutSlash(entry)) : [entry]) {
       if (nonFolderAbove(top, name) !== undefined) continue;
+      const found = statAt(from.cwd, name);
+      const linked = owner === 'plan' || TOOL_FOLDER.test(name);
+      if (!linked && (name !== entry || !found?.isFile() || found.size > MIB)) continue;
       makeFoldersAbove(top, name);
-      const type = statAt(from.cwd, name)?.isDirectory() ? 'junction' : 'file';
-      if (type === 'file' && process.platform === 'win32') fs.copyFileSync(fileAt(from.cwd, name), fileAt(top, name));
+      const type = found?.isDirectory() ? 'junction' : 'file';
+      if (!linked || (type === 'file' && process.platform === 'win32'))
+        fs.copyFileSync(fileAt(from.cwd, name), fileAt(top, name));
       else fs.symlinkSync(fileAt(from.cwd, name), fileAt(top, name), type);
     }
   }
@@ -142,8 +152,8 @@ export async function commitAsUser(
     await git(ctx, withConfig(scratch, 'checkout.workers=0'), ['read-tree', '--reset', '-u', '-v', tree], {
       show: true,
     });
-    if (worktreeIsSound(ws)) await lendIgnored(ctx, inWorktree(ws), scratch.cwd);
-    if (checkout.cwd === ws.origin.repo) await lendIgnored(ctx, checkout, scratch.cwd);
+    if (worktreeIsSound(ws)) await lendIgnored(ctx, inWorktree(ws), scratch.cwd, 'plan');
+    if (checkout.cwd === ws.origin.repo) await lendIgnored(ctx, checkout, scratch.cwd, 'user');
   } else {
     await git(ctx, scratch, ['read-tree', tree]);
   }

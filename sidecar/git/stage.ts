@@ -2,7 +2,7 @@
 // leave out a file for its size, and which drops the files of a nested repository.
 
 import { formatBytes } from '../protocol/format';
-import { fingerprintOf, keptOutTest, type KeptOut } from './kept-out';
+import { editedSince, fingerprintOf, keptOutTest, type KeptOut } from './kept-out';
 import {
   gitRecords,
   isIgnoreFile,
@@ -180,7 +180,9 @@ export async function stage(ctx: GitContext, staging: Staging): Promise<Staged> 
   const busy: Name[] = [];
   for (const name of submodules) if (await hasOwnWork(ctx, top, name)) busy.push(name);
 
+  const edited = editedSince(top, keptOut);
   const warnings = [
+    warn(edited, 'Left out: edits to what `copy` or `setup` made', 'They are not applied. Carry them over by hand.'),
     warn(
       [...large],
       `Left out for being untracked and over ${formatBytes(staging.maxFileBytes)}`,
@@ -194,7 +196,7 @@ export async function stage(ctx: GitContext, staging: Staging): Promise<Staged> 
   ].flat();
   return {
     touched: add.size + drop.size + asSetupLeftThem.length + nested.length > 0,
-    unheld: [...large, ...refused, ...busy, ...nested.map((name) => `${name}/.git`)],
+    unheld: [...edited, ...large, ...refused, ...busy, ...nested.map((name) => `${name}/.git`)],
     warnings,
   };
 }

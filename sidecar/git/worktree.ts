@@ -101,7 +101,9 @@ async function rescueUnheld(ws: Workspace): Promise<string[]> {
   if (statAt(adminDir(ws), 'modules') !== null) await rescue(ws, adminDir(ws), 'modules');
   for (const name of unheld) if (statAt(ws.worktree, name) !== null) await rescue(ws, ws.worktree, name);
   const folder = stateFile(ws, 'rescued');
-  return [`No commit holds ${showNames(unheld)}. You will find that in ${folder} until the plan is deleted or pruned.`];
+  return [
+    `No commit holds ${showNames(unheld)}. You will find that in ${folder} until the plan is deleted, or pruned with --force.`,
+  ];
 }
 
 /** Removes the worktree and git's record of it. The plan's refs stay, and with them its checkpoints. */

@@ -50,7 +50,7 @@ export function readRange(file: string, offset: number, length: number): Buffer 
   }
 }
 
-/** The bytes in a file or folder, without following links. What vanishes meanwhile counts as nothing. */
+/** The bytes in a file or folder, without following links. What has gone, or cannot be read, counts as nothing. */
 export async function diskUse(target: string): Promise<number> {
   try {
     const found = await fs.promises.lstat(target);
@@ -59,7 +59,7 @@ export async function diskUse(target: string): Promise<number> {
     for (const name of await fs.promises.readdir(target)) bytes += await diskUse(path.join(target, name));
     return bytes;
   } catch (error) {
-    if (codeOf(error) === 'ENOENT') return 0;
+    if (codeOf(error) === 'ENOENT' || codeOf(error) === 'EACCES') return 0;
     throw error;
   }
 }

@@ -115,6 +115,30 @@ describe('apply, from the command line', () => {
   );
 
   it(
+    "rescues a step's edit to a copied file, and keeps a hook away from the checkout's ignored files",
+    sandboxed(async (box) => {
+      box.commit({ '.gitignore': 'dist/\n.env\n' });
+      box.write({ notes: 'mine\n', 'dist/a': 'mine\n', '.env': 'mine\n' });
+      box.write({
+        '.git/hooks/pre-commit': '#!/bin/sh\ngrep -q mine .env && mkdir -p dist && echo hook | tee dist/a .env',
+      });
+      fs.chmodSync(`${box.repo}/.git/hooks/pre-commit`, 0o755);
+      const { id, warnings } = await box.run({
+        copy: ['notes'],
+        steps: [{ run: 'echo more | tee -a notes README.md' }],
+      });
+      assert.match(warnings.join(), /edits to what `copy` or `setup` made: notes/);
+
+      assert.equal((await box.json('apply', id)).state, 'applied');
+      assert.deepEqual(
+        ['notes', 'dist/a', '.env'].map((name) => box.read(name)),
+        ['mine\n', 'mine\n', 'mine\n'],
+      );
+      assert.equal(box.read(`plans/${id}/git/rescued/notes`, box.home), 'mine\nmore\n');
+    }),
+  );
+
+  it(
     'follows the settings that init proposed',
     sandboxed(async (box) => {
       box.commit({ '.gitignore': '.env\n' });

@@ -27,7 +27,14 @@ async function showDiff(id: string, { step, stat = false }: { step?: string; sta
       done();
     },
   });
-  await writePatch({ env: clientEnvironment() }, view.repo, view.from, view.to, { stat, colour: COLOUR }, out);
+  await writePatch(
+    { env: clientEnvironment() },
+    view.repo,
+    view.from,
+    view.to,
+    { stat, colour: COLOUR, binary: !process.stdout.isTTY && !JSON_MODE },
+    out,
+  );
   if (view.warning !== null) note(view.warning);
   if (view.files.length === 0 && !JSON_MODE) note(`The ${step === undefined ? 'plan' : 'step'} has changed no files.`);
   answer({ ...view, patch: Buffer.concat(collected).toString() }, () => []);

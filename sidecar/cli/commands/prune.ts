@@ -39,7 +39,7 @@ export function prune(program: Command): void {
         .default(duration(DEFAULT_AGE), DEFAULT_AGE),
     )
     .option('-n, --dry-run', 'only show what would be removed')
-    .option('--force', 'remove unapplied work too')
+    .option('--force', 'also remove cancelled and errored plans that hold work, and rescued files')
     .addHelpText('after', examples('belay prune --dry-run', 'belay prune --older-than 30d --force'))
     .action(async ({ olderThan, dryRun = false, force = false }: Options) => {
       const report = await request('belay/prune', { olderThanMs: olderThan, dryRun, force, env: clientEnvironment() });
