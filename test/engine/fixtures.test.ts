@@ -1,0 +1,49 @@
+import assert from 'node:assert/strict';
+import fs from 'node:fs';
+import path from 'node:path';
+import { readJournal } from '../../sidecar/engine/journal-reader';
+import { MIGRATIONS } from '../../sidecar/store/migrations';
+import { ROOT, sandboxed } from '../support/sandbox';
+import { assertAt, outcomes } from '../support/steps';
+
+/** A later release may add fields to what it shows, but must keep those that there were. */
+function knownPart(now, then) {
+  if (Array.isArray(now)) return now.map((item, index) => knownPart(item, then?.[index]));
+  if (!now || !then || typeof now !== 'object') return now;
+  return Object.fromEntries(Object.keys(then).map((key) => [key, knownPart(now[key], then[key])]));
+}
+
+describe('what an earlier release stored', () => {
+  for (let format = 1; format <= MIGRATIONS.length; format++) {
+    it(
+      `opens whole, in format ${format}`,
+      sandboxed(async (box) => {
+        const fixture = path.join(ROOT, 'test', 'fixtures', `format-${format}`);
+        const { seen, unread } = JSON.parse(box.read('expected.json', fixture));
+        fs.cpSync(path.join(fixture, 'home'), box.home, { recursive: true });
+
+        assert.equal((await box.json<unknown[]>('list', '--all')).length, seen.length + 1);
+        for (const {
+          status: { hints, actions, ...status },
+          events,
+          logs,
+        } of seen) {
+          assert.deepEqual(knownPart(await box.json('status', status.id), status), status);
+          assert.deepEqual(knownPart(await box.events(status.id), events), events);
+          assert.equal((await box.belay('logs', status.id)).stdout, logs);
+          for (const { number } of status.attempts) {
+            const { records, unreadable } = readJournal(
+              path.join(box.home, 'plans', status.id, 'attempts', String(number)),
+              0,
+            );
+            assert.deepEqual([records[0].type, unreadable], ['begin', null]);
+          }
+        }
+
+        const finished = await box.rest(unread);
+        assertAt(finished, 'review', 'ready-to-apply');
+        assert.deepEqual(outcomes(finished), [['succeeded']]);
+      }),
+    );
+  }
+});
