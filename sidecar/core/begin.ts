@@ -49,6 +49,7 @@ function agentTask({ plan, world }: Draft, { work, budget }: Admitted, seat: Sea
   const { permissions, allow, silence, staleAfterMs } = must(plan.policy, 'its policy').settings;
   const route = currentRoute(plan, seat);
   const conversation = conversationOf(plan, seat);
+  const brief = Math.min(silence.freshMs, staleAfterMs);
   const previous = plan.attempts.findLast((earlier) => earlier.agent?.seat === seat);
   const again = previous !== undefined && taskName(previous) === taskName(attempt) && previous.outcome !== 'succeeded';
   return {
@@ -65,7 +66,7 @@ function agentTask({ plan, world }: Draft, { work, budget }: Admitted, seat: Sea
     price: priceOf(route, world.machine),
     budget,
     // A reader is a saving, not a need. It is given up on before the user would be warned.
-    silence: seat === 'reader' ? { ...silence, freshMs: Math.min(silence.freshMs, staleAfterMs) } : silence,
+    silence: seat === 'reader' ? { freshMs: brief, resumedMs: brief, toolMs: brief } : silence,
     checkpoint: checkpointOf(plan, attempt),
   };
 }

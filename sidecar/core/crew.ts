@@ -42,11 +42,11 @@ export function notInstalled(agent: string, command: string): string {
   return `The agent ${agent} is not installed: "${command}" is not on PATH. Install it, or set agents.${agent}.command in the home settings.`;
 }
 
-export function loginAdvice({ program: { type, command } }: Route): string {
+export function loginAdvice({ agent, program: { type } }: Route): string {
   const how = {
-    claude: `run \`${command} auth login\``,
-    codex: `run \`${command} login\``,
-    acp: `run \`${command}\` and sign in`,
+    claude: 'run `claude auth login`',
+    codex: 'run `codex login`',
+    acp: `start ${agent} by itself and sign in`,
   };
   return `To log in again, ${how[type]}, or set a valid API key`;
 }

@@ -59,7 +59,7 @@ function agentFailed(draft: Draft, attempt: Attempt, failure: AgentFailure, mess
   if (failure.kind === 'conversation-missing' && resumed) {
     forgetConversation(plan, seat);
     const cause = `${name} no longer has the conversation.`;
-    return seat === 'reader' ? skipReader(draft, cause) : retryCold(draft, cause);
+    return seat === 'reader' ? skipReader(draft, cause) : retryCold(draft, cause, 'missing');
   }
   // Without a policy the plan stops for that reason instead.
   if (plan.policy === null || fallBack(draft, seat, failure.message)) return null;

@@ -103,6 +103,8 @@ export function hintsOf(plan: Plan): Hint[] {
         hint('resume ID --accept', "go on with the known spend, and today's settings where the saved ones are lost"),
         cancel,
       ];
+    case 'agent-failed':
+      return [resume, reset, cancel, logs];
     case 'checkpoint-failed':
       return [hint('resume ID', 'take the checkpoint and go on'), cancel];
     case 'rate-limit':

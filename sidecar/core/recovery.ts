@@ -43,17 +43,24 @@ function recover(draft: Draft, reason: StuckReason, cause: string, remedy: strin
 
 const FORGOTTEN = 'Belay has forgotten the conversation, so the next try starts a new one.';
 
-/** A step is retried cold once. That retry is fresh, so it cannot fail in the same way again. */
-export function retryCold(draft: Draft, cause: string): Rest | null {
+/**
+ * A step is retried cold once. That retry is fresh, so it cannot fail in the same way again. A conversation that was
+ * missing interrupted nothing, so that retry needs neither a recovery nor a person.
+ */
+export function retryCold(draft: Draft, cause: string, conversation: 'missing' | 'silent'): Rest | null {
   const { plan } = draft;
-  if (plan.recoveries.coldRetried) return stuck('no-output', `${cause} ${FORGOTTEN}`);
+  const message = `${cause} ${FORGOTTEN}`;
+  if (plan.recoveries.coldRetried) return stuck('no-output', message);
   plan.recoveries = { ...plan.recoveries, coldRetried: true };
-  return recover(draft, 'no-output', `${cause} ${FORGOTTEN}`, 'It tries once more');
+  if (conversation === 'silent') return recover(draft, 'no-output', message, 'It tries once more');
+  plan.recoveries = { ...plan.recoveries, pending: true };
+  record(draft, 'info', 'recovering', message);
+  return null;
 }
 
 function silent(draft: Draft, { agent }: Attempt, cause: string): Rest | null {
   if (!agent?.resumed) return stuck('no-output', cause);
-  if (draft.plan.policy && currentRoute(draft.plan, agent.seat).coldRetry) return retryCold(draft, cause);
+  if (draft.plan.policy && currentRoute(draft.plan, agent.seat).coldRetry) return retryCold(draft, cause, 'silent');
   return stuck('no-output', `${cause} ${FORGOTTEN}`);
 }
 

@@ -12,7 +12,7 @@ import { carryOut, isLanding } from './intent';
 import { NO_TOKENS } from './money';
 import type { Attempt, Plan, Rest, Run } from './plan';
 import { interrupted } from './recovery';
-import { succeeded } from './success';
+import { succeeded, undoStrayChanges } from './success';
 
 /** What the engine saw of the attempt's end. */
 export interface Ending {
@@ -46,7 +46,7 @@ function describe(plan: Plan, attempt: Attempt, run: Run, outcome: Outcome, endi
     case 'lost':
       return `The worker ${ending.fate} during ${attempt.label}.`;
     case 'silent':
-      return `${attempt.agent?.name} went silent during ${attempt.label}, and was stopped.`;
+      return `${attempt.agent?.name} went silent during ${attempt.label} for longer than the \`silence\` setting allows, and was stopped.`;
     case 'timed-out':
       return `Belay stopped ${attempt.label} at its time limit of ${formatDuration(limitsOf(plan, attempt).timeoutMs)} (timeout).`;
     case 'cancelled':
@@ -101,6 +101,10 @@ export function settle(draft: Draft, ending: Ending): void {
   if (plan.spend.unknown && rest?.reason === 'agent-failed') {
     record(draft, 'warn', rest.reason, rest.message);
     rest = null; // `advance` asks for the spend to be accepted.
+  }
+  const readOnly = attempt.agent !== null && attempt.agent.seat !== 'worker';
+  if (readOnly && outcome !== 'succeeded' && rest === null && (plan.intent?.type ?? 'go-on') === 'go-on') {
+    undoStrayChanges(draft, attempt, run);
   }
   if (ending.survivors.length > 0) {
     plan.survivors = { family: { token: run.token, leaders: run.leaders }, pids: ending.survivors };

@@ -79,6 +79,19 @@ export function amend(draft: Draft, text: string): void {
   }
 }
 
+/** What a person has told the agent must outlive the conversation, and go when the files it led to are rolled back. */
+export function keepAsDecisions(plan: Plan, notes: string[]): void {
+  const provenance = { strategy: plan.strategy, since: plan.head, superseded: false };
+  const said = notes.map((choice) => ({
+    question: 'The user said:',
+    choice,
+    alternatives: [],
+    reason: '',
+    ...provenance,
+  }));
+  if (said.length > 0) plan.decisions = [...plan.decisions, ...said];
+}
+
 /** Notes that arrived too late for the step they were meant for become a step, so that none is lost. */
 export function placeLateNotes(draft: Draft): void {
   const { plan } = draft;

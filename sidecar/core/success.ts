@@ -11,7 +11,7 @@ import { checkpointFailed, sendBack } from './failure';
 import { addCheckpoint, rewind, startOver } from './history';
 import { MAX_LAST_MESSAGE } from './ingest';
 import { type Attempt, type CheckpointChore, must, type Rest, type Run } from './plan';
-import { approve, needsApproval, placeLateNotes, propose } from './strategy';
+import { approve, keepAsDecisions, needsApproval, placeLateNotes, propose } from './strategy';
 
 const MAX_SURVEY = 50_000;
 
@@ -28,7 +28,7 @@ function keep(draft: Draft, chore: CheckpointChore, { saved }: Run): Rest | null
 }
 
 /** A read-only agent's checkpoint is how Belay knows that it changed nothing. Without that proof, it restores. */
-function undoStrayChanges(draft: Draft, attempt: Attempt, { saved }: Run): void {
+export function undoStrayChanges(draft: Draft, attempt: Attempt, { saved }: Run): void {
   if (saved?.kind === 'taken' && !saved.changed) return;
   if (saved?.kind === 'taken') {
     warn(
@@ -148,6 +148,7 @@ export function succeeded(draft: Draft, attempt: Attempt, run: Run): Rest | null
   const setUpAgain = attempt.kind === 'setup' && plan.attempts.some(({ kind }) => kind === 'step');
   plan.recoveries = isOwnWork(attempt.kind) || setUpAgain ? { ...plan.recoveries, chores: 0 } : FULL_RECOVERIES;
   const seat = attempt.agent?.seat;
+  if (seat === 'worker') keepAsDecisions(plan, plan.notes.slice(0, run.notes));
   if (seat === 'worker' || seat === 'planner') plan.notes = plan.notes.slice(run.notes);
   if (seat && seat !== 'worker') undoStrayChanges(draft, attempt, run);
   switch (attempt.kind) {

@@ -39,6 +39,12 @@ function follow(attempt: Attempt, task: AgentTask): (event: AgentEvent) => void 
   };
   watchdog.silenceMs = task.request.conversation === null ? silence.freshMs : silence.resumedMs;
 
+  const keepSaid = (): void => {
+    if (said.trim() !== '') attempt.journal({ type: 'message', text: said.trim() });
+  };
+  attempt.onStop(keepSaid);
+  watchdog.onStale = keepSaid;
+
   return (event) => {
     if (overBudget && (event.type === 'tool-start' || event.type === 'usage')) attempt.stop('budget');
     switch (event.type) {
@@ -50,7 +56,7 @@ function follow(attempt: Attempt, task: AgentTask): (event: AgentEvent) => void 
         break;
       case 'tool-start':
       case 'tool-end':
-        if (said.trim() !== '') attempt.journal({ type: 'message', text: said.trim() });
+        keepSaid();
         said = '';
         if (event.type === 'tool-start') tools.set(event.id, oneLine(event.title, 200));
         else tools.delete(event.id);

@@ -8,6 +8,7 @@ const TICK_MS = 50;
 export class Watchdog {
   /** How long the work may be quiet before it is stopped. A command never is. */
   silenceMs = Infinity;
+  onStale: (() => void) | null = null;
   readonly end: () => void;
   private elapsedMs = 0;
   private quietMs = 0;
@@ -42,6 +43,7 @@ export class Watchdog {
     if (this.quietMs >= this.silenceMs) return this.stop('silent');
     if (this.stale || staleAfterMs === null || this.quietMs < staleAfterMs) return;
     this.stale = true;
+    this.onStale?.();
     const leftMs = Math.min(timeoutMs - this.elapsedMs, this.silenceMs - this.quietMs);
     this.journal({ type: 'quiet', since: Math.round(now() - this.quietMs), stepsInAt: Math.round(now() + leftMs) });
   }
