@@ -62,5 +62,6 @@ async function main(asked: string[]): Promise<number> {
   return rows.some((row) => row.met === false) ? 1 : 0;
 }
 
-process.once('SIGINT', () => void closeSandboxes().finally(() => process.exit(130)));
+for (const name of ['SIGINT', 'SIGTERM'])
+  process.once(name, () => void closeSandboxes().finally(() => process.exit(1)));
 void main(process.argv.slice(2)).then((code) => (process.exitCode = code));
