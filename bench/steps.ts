@@ -70,8 +70,9 @@ export async function step(box: Sandbox): Promise<Row[]> {
 /** These steps change nothing, which leaves what grows with the plan a larger share of their cost. */
 export async function longPlan(box: Sandbox): Promise<Row[]> {
   const engine = await startBelay(box);
-  const reference = await stepMs(engine, idle(SHORT_PLAN));
+  const before = await stepMs(engine, idle(SHORT_PLAN));
   const belay = await stepMs(engine, idle(10 * SHORT_PLAN));
+  const reference = median([before, await stepMs(engine, idle(SHORT_PLAN))]);
   const work = `growth: one step of ${10 * SHORT_PLAN}`;
   return [atMost({ work, unit: 'ms', belay, reference, of: `one of ${SHORT_PLAN}` }, FLAT)];
 }
