@@ -1,6 +1,6 @@
 // `npm test`: installs what is missing, then runs lint, types and all tests.
 //   --quick     only the tests that need no agent program and no editor, and take least time
-//   --coverage  also measures the line coverage of sidecar/, child processes included, and enforces its minimum
+//   --coverage  measures the line coverage of sidecar/, child processes included, and enforces its minimum
 import { spawnSync } from 'node:child_process';
 import fs from 'node:fs';
 import os from 'node:os';
@@ -33,6 +33,8 @@ const { buildForCoverage, reportCoverage } = await import('./coverage.mjs');
 if (coverage) buildForCoverage();
 
 const areas = new Set([...AREAS, ...fs.readdirSync(path.join(root, 'test'))]);
+// The editor runs the packaged extension, which is not measured, and chaos would reach different lines each time.
+if (coverage) for (const area of ['editor', 'chaos']) areas.delete(area);
 const all = [...areas].flatMap((area) =>
   fs
     .readdirSync(path.join(root, 'test', area))

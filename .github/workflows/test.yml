@@ -28,6 +28,7 @@ jobs:
         name: Test, with a display for VS Code and user namespaces for the agents' sandboxes
         run: |
           sudo sysctl -w kernel.apparmor_restrict_unprivileged_userns=0
-          xvfb-run -a npm test -- --coverage
+          xvfb-run -a npm test
+          npm run test:coverage
       - if: runner.os != 'Linux'
         run: npm test

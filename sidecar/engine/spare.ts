@@ -1,6 +1,7 @@
 import { type ChildProcess, spawn } from 'node:child_process';
 import type net from 'node:net';
 import path from 'node:path';
+import { LINK_FD } from '../attempt/link';
 import { messageOf } from '../protocol/errors';
 import { oneLine } from '../protocol/format';
 import { neutralFolder } from '../system/engine-process';
@@ -8,7 +9,6 @@ import { MARKER_VARIABLE, serviceEnvironment } from '../system/environment';
 import { ownExecutable } from '../system/machine';
 import { identify, type ProcessIdentity } from '../system/processes';
 import { newToken } from '../system/tokens';
-import { LINK_FD } from '../worker/link';
 
 export interface NewWorker {
   token: string;

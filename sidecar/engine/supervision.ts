@@ -2,6 +2,9 @@
 
 import type net from 'node:net';
 import { setTimeout as delay } from 'node:timers/promises';
+import { closeAttempt } from '../attempt/claim';
+import { readJournal } from '../attempt/journal-reader';
+import { encodeOrder, type Order } from '../attempt/link';
 import { intend } from '../core/act';
 import { isOwnWork } from '../core/agenda';
 import type { Draft } from '../core/draft';
@@ -15,9 +18,6 @@ import { attemptDir } from '../system/paths';
 import { currentBoot, endProcess, isRunning, KILL_WAIT_MS } from '../system/processes';
 import { dial, removeSocket, socketPath } from '../system/sockets';
 import { signalAll, type Stage, sweep } from '../system/sweep';
-import { closeAttempt } from '../worker/claim';
-import { encodeOrder, type Order } from '../worker/link';
-import { readJournal } from './journal-reader';
 import type { Log } from './log';
 import type { Plans } from './plans';
 import { withReserve } from './reserve';

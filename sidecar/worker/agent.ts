@@ -10,10 +10,10 @@ import { oneLine, truncate } from '../protocol/format';
 import { afterAwake } from '../system/clock';
 import { OWN_SESSION } from '../system/launch';
 import { findProgram } from '../system/programs';
-import type { Attempt } from './attempt';
 import { checkpointAfterWork } from './checkpoint';
 import { Meter } from './meter';
 import { surroundings, watchProgram } from './program';
+import type { RunningAttempt } from './running-attempt';
 import { transcript } from './transcript';
 
 const PROGRESS = new Set<AgentEvent['type']>(['text', 'working', 'tool-start', 'tool-end', 'denial', 'usage']);
@@ -24,7 +24,7 @@ const MAX_DENIALS = 20;
 const LAST_CALL_MS = 1000;
 
 /** Returns the listener for an agent's events, other than its result. */
-function follow(attempt: Attempt, task: AgentTask): (event: AgentEvent) => void {
+function follow(attempt: RunningAttempt, task: AgentTask): (event: AgentEvent) => void {
   const { watchdog } = attempt;
   const { silence, budget } = task;
   const meter = new Meter(task.price, (entry) => attempt.journal(entry));
@@ -82,7 +82,7 @@ function follow(attempt: Attempt, task: AgentTask): (event: AgentEvent) => void 
   };
 }
 
-function journalResult(attempt: Attempt, result: AgentResult, crashed = false): void {
+function journalResult(attempt: RunningAttempt, result: AgentResult, crashed = false): void {
   attempt.journal({
     type: 'result',
     result:
@@ -96,7 +96,7 @@ function journalResult(attempt: Attempt, result: AgentResult, crashed = false): 
   });
 }
 
-export async function runAgent(attempt: Attempt, task: AgentTask): Promise<void> {
+export async function runAgent(attempt: RunningAttempt, task: AgentTask): Promise<void> {
   const { job } = attempt;
   const { program: agent } = task.request;
   const { cwd, env: planEnv } = surroundings(attempt);

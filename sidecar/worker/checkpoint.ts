@@ -1,15 +1,15 @@
 import { takeCheckpoint } from '../git/checkpoint';
 import type { Checkpoint, CheckpointRequest } from '../git/types';
 import { messageOf } from '../protocol/errors';
-import type { Attempt } from './attempt';
+import type { RunningAttempt } from './running-attempt';
 
-export function journalCheckpoint(attempt: Attempt, { commit, changed, warnings }: Checkpoint): void {
+export function journalCheckpoint(attempt: RunningAttempt, { commit, changed, warnings }: Checkpoint): void {
   attempt.warn(warnings);
   attempt.journal({ type: 'checkpoint', saved: { kind: 'taken', commit, changed } });
 }
 
 /** Takes a checkpoint and journals how that went. One that was stopped has not failed: it is still owed. */
-export async function checkpoint(attempt: Attempt, request: CheckpointRequest): Promise<Checkpoint | Error> {
+export async function checkpoint(attempt: RunningAttempt, request: CheckpointRequest): Promise<Checkpoint | Error> {
   let taken: Checkpoint;
   try {
     taken = await takeCheckpoint(attempt.git, attempt.job.workspace, request);
@@ -22,7 +22,7 @@ export async function checkpoint(attempt: Attempt, request: CheckpointRequest): 
 }
 
 /** The work's result is in the journal already, and stands whatever happens here. */
-export async function checkpointAfterWork(attempt: Attempt, request: CheckpointRequest | null): Promise<void> {
+export async function checkpointAfterWork(attempt: RunningAttempt, request: CheckpointRequest | null): Promise<void> {
   if (request === null) return;
   attempt.watchdog.restart();
   await checkpoint(attempt, request);

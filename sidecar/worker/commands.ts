@@ -5,15 +5,15 @@ import type { CommandsTask } from '../core/job';
 import { sealSetup } from '../git/worktree';
 import { oneLine } from '../protocol/format';
 import { describeExit, startShell } from '../system/launch';
-import type { Attempt } from './attempt';
 import { checkpointAfterWork } from './checkpoint';
 import { surroundings, watchProgram } from './program';
+import type { RunningAttempt } from './running-attempt';
 
 /** How much of a failed command's output goes into its result, for the user and for the agent that fixes it. */
 const TAIL_BYTES = 8192;
 
 /** Returns whether it succeeded. `onSuccess` is called at its exit, before its leftovers are dealt with. */
-async function runCommand(attempt: Attempt, command: string, onSuccess: () => void): Promise<boolean> {
+async function runCommand(attempt: RunningAttempt, command: string, onSuccess: () => void): Promise<boolean> {
   const { child, output } = startShell(command, { ...surroundings(attempt), scratch: attempt.job.dir });
   const program = watchProgram(attempt, child, output);
   let tail = Buffer.alloc(0);
@@ -38,7 +38,10 @@ async function runCommand(attempt: Attempt, command: string, onSuccess: () => vo
   return succeeded;
 }
 
-export async function runCommands(attempt: Attempt, { commands, seal, checkpoint }: CommandsTask): Promise<void> {
+export async function runCommands(
+  attempt: RunningAttempt,
+  { commands, seal, checkpoint }: CommandsTask,
+): Promise<void> {
   const succeed = (): void => attempt.journal({ type: 'result', result: { kind: 'succeeded', text: '' } });
   for (const [index, command] of commands.entries()) {
     if (attempt.stopCause !== null) return attempt.journalStop();

@@ -1,5 +1,5 @@
 import type net from 'node:net';
-import type { Order } from './link';
+import type { Order } from '../attempt/link';
 import { reviveEngine } from './revive';
 
 /** Output can come in thousands of pieces a second, and each poke has the engine read. */

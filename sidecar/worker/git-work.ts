@@ -5,12 +5,12 @@ import type { WorkResult } from '../core/journal';
 import { applyPlan, judgeLanding } from '../git/apply';
 import { repairWorktree, restoreCheckpoint } from '../git/restore';
 import { copyFiles, createWorktree, removeRefs, removeWorktree, sealSetup } from '../git/worktree';
-import type { Attempt } from './attempt';
 import { checkpoint, journalCheckpoint } from './checkpoint';
+import type { RunningAttempt } from './running-attempt';
 
 const DONE: WorkResult = { kind: 'succeeded', text: '' };
 
-async function save(attempt: Attempt, task: SaveTask): Promise<WorkResult> {
+async function save(attempt: RunningAttempt, task: SaveTask): Promise<WorkResult> {
   const { git, job } = attempt;
   const { workspace } = job;
   const { recreated, warnings } = await repairWorktree(git, workspace, task.checkpoint.parent);
@@ -27,7 +27,7 @@ async function save(attempt: Attempt, task: SaveTask): Promise<WorkResult> {
   return DONE;
 }
 
-async function apply(attempt: Attempt, { request, landing, onlyJudge }: ApplyTask): Promise<WorkResult> {
+async function apply(attempt: RunningAttempt, { request, landing, onlyJudge }: ApplyTask): Promise<WorkResult> {
   const { git, job } = attempt;
   const judged = landing && (await judgeLanding({ ...git, signal: undefined }, job.workspace, landing));
   if (judged) return judged;
@@ -40,7 +40,7 @@ async function apply(attempt: Attempt, { request, landing, onlyJudge }: ApplyTas
 }
 
 export async function runGitWork(
-  attempt: Attempt,
+  attempt: RunningAttempt,
   task: Exclude<Task, { kind: 'agent' | 'commands' }>,
 ): Promise<WorkResult> {
   const { git, job } = attempt;

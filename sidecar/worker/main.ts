@@ -3,6 +3,8 @@
 
 import fs from 'node:fs';
 import net from 'node:net';
+import { claimAttempt } from '../attempt/claim';
+import { LINK_FD, type Order } from '../attempt/link';
 import type { Job } from '../core/job';
 import { messageOf } from '../protocol/errors';
 import { crashPoint } from '../system/crash-point';
@@ -11,17 +13,15 @@ import { resolveHome } from '../system/paths';
 import { identify } from '../system/processes';
 import { listen, socketPath } from '../system/sockets';
 import { type Family, killNow } from '../system/sweep';
-import { Attempt } from './attempt';
-import { claimAttempt } from './claim';
 import { EngineLinks } from './engine-links';
-import { LINK_FD, type Order } from './link';
+import { RunningAttempt } from './running-attempt';
 import { runTask } from './task';
 
 const home = resolveHome();
 const self = identify(process.pid);
 const family: Family = { token: process.env[MARKER_VARIABLE] ?? '', leaders: self ? [self] : [] };
 const links = new EngineLinks(home, obey);
-let attempt: Promise<Attempt> | null = null;
+let attempt: Promise<RunningAttempt> | null = null;
 
 function die(error: unknown): never {
   try {
@@ -32,16 +32,16 @@ function die(error: unknown): never {
   }
 }
 
-async function open(job: Job): Promise<Attempt> {
+async function open(job: Job): Promise<RunningAttempt> {
   links.busy = true;
   await listen(socketPath(home, family.token), (socket) => void links.adopt(socket));
   if (BELAY_TEST_BUILD) crashPoint('worker', 'before claim');
   if (!claimAttempt(job.dir)) process.exit(0);
   setInterval(() => links.poke(), job.heartbeatMs);
-  return new Attempt(job, family, { poke: () => links.poke(), die });
+  return new RunningAttempt(job, family, { poke: () => links.poke(), die });
 }
 
-async function work(opened: Attempt): Promise<void> {
+async function work(opened: RunningAttempt): Promise<void> {
   await runTask(opened);
   opened.watchdog.end();
   // The engine, or the one that is started now, reads the journal when this process has gone.

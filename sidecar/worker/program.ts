@@ -8,7 +8,7 @@ import { setTimeout as delay } from 'node:timers/promises';
 import type { Exit } from '../system/launch';
 import { identify, isRunning } from '../system/processes';
 import { signalAll, type Stage, sweep } from '../system/sweep';
-import type { Attempt } from './attempt';
+import type { RunningAttempt } from './running-attempt';
 
 export interface Program {
   /** Resolves when the program itself has ended. It rejects if the program cannot start. */
@@ -23,7 +23,10 @@ const DRAIN_MS = 1000;
 const SHUTDOWN_WAIT_MS = 200;
 
 /** The folder and environment that the attempt's programs start with. */
-export function surroundings({ job: { workspace }, env }: Attempt): { cwd: string; env: Record<string, string> } {
+export function surroundings({ job: { workspace }, env }: RunningAttempt): {
+  cwd: string;
+  env: Record<string, string>;
+} {
   const cwd = path.join(workspace.worktree, workspace.origin.subdir);
   if (!fs.existsSync(cwd))
     throw new Error(`its folder ${cwd} has been removed. Roll back to a checkpoint that has it.`);
@@ -36,7 +39,7 @@ function killedFromOutside({ code, signal }: Exit): boolean {
 
 /** `interrupt` is a politer way to stop the program than SIGTERM. */
 export function watchProgram(
-  attempt: Attempt,
+  attempt: RunningAttempt,
   child: ChildProcess,
   output: Readable[],
   interrupt?: () => void,

@@ -1,11 +1,11 @@
 import { worktreeIsSound } from '../git/worktree';
 import { messageOf } from '../protocol/errors';
-import type { Attempt } from './attempt';
 import { runCommands } from './commands';
 import { runGitWork } from './git-work';
+import type { RunningAttempt } from './running-attempt';
 
 /** Does the attempt's task, and journals how it went. */
-export async function runTask(attempt: Attempt): Promise<void> {
+export async function runTask(attempt: RunningAttempt): Promise<void> {
   const { task, workspace } = attempt.job;
   try {
     if (task.kind !== 'agent' && task.kind !== 'commands') {

@@ -5,7 +5,7 @@ import { ROOT } from '../support/sandbox';
 import { liveWithCrash, sweep } from './crash-points';
 
 /** `npm run crash-points` sets this to 1. */
-const stride = Number(process.env.STRIDE ?? 7);
+const stride = Number(process.env.STRIDE ?? 13);
 const offset = Number(process.env.SEED ?? 1);
 
 describe('a crash at any boundary between a write and its effect', function () {

@@ -1,7 +1,7 @@
 import assert from 'node:assert/strict';
 import fs from 'node:fs';
 import path from 'node:path';
-import { readJournal } from '../../sidecar/engine/journal-reader';
+import { readJournal } from '../../sidecar/attempt/journal-reader';
 import { MIGRATIONS } from '../../sidecar/store/migrations';
 import { ROOT, sandboxed } from '../support/sandbox';
 import { assertAt, outcomes } from '../support/steps';

@@ -4,7 +4,7 @@ import fs from 'node:fs';
 import path from 'node:path';
 import fc from 'fast-check';
 import { createMessageConnection, SocketMessageReader, SocketMessageWriter } from 'vscode-jsonrpc/node';
-import { readJournal } from '../../sidecar/engine/journal-reader';
+import { readJournal } from '../../sidecar/attempt/journal-reader';
 import { PARAMS } from '../../sidecar/protocol/params';
 import { ACTIONS } from '../../sidecar/protocol/states';
 import { dial, socketPath } from '../../sidecar/system/sockets';

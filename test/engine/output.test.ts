@@ -2,7 +2,7 @@ import assert from 'node:assert/strict';
 import fs from 'node:fs';
 import path from 'node:path';
 import { dial, socketPath } from '../../sidecar/system/sockets';
-import { openOutput, readOutput } from '../../sidecar/worker/output-file';
+import { openOutput, readOutput } from '../../sidecar/attempt/output-file';
 import { sandboxed } from '../support/sandbox';
 import { assertAt, counted } from '../support/steps';
 

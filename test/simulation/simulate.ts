@@ -46,6 +46,7 @@ const moves = fc.array(
     often(6, move('kill', { survives: fc.nat(15) })),
     often(12, move('act', { action, lateBy: fc.constantFrom(0, 0, 0, 0, 1) })),
     often(4, move('notice')),
+    often(2, move('apply', { records: fc.nat(4), action: fc.constantFrom({ type: 'cancel' }, { type: 'takeover' }) })),
     often(2, move('keep-killing', { records: fc.nat(3) })),
     often(2, move('restart', { reboot: fc.boolean(), losesPolicy: fc.nat(9) })),
     often(1, move('repeat')),
@@ -83,6 +84,15 @@ function play(machine: Machine, move) {
     case 'kill':
       machine.kill(plan());
       return machine.notice(plan(), move.survives === 7 ? [42] : []);
+    case 'apply':
+      // Few stories would get this far by chance, and the race with an apply is the one that matters most.
+      for (let round = 0; round < 12 && plan() && plan().chores[0]?.kind !== 'apply'; round++) {
+        machine.act(plan(), { type: plan().planning.stage === 'proposed' ? 'approve' : 'apply' }, 0);
+        play(machine, { ...move, type: 'finish', luck: 'good' });
+      }
+      play(machine, { ...move, type: 'work', luck: 'good' });
+      play(machine, { ...move, type: 'act', lateBy: 0 });
+      return play(machine, { ...move, type: 'kill' });
     case 'keep-killing':
       for (let round = 0; round < 5 && plan(); round++) {
         play(machine, { ...move, type: 'work', luck: 'good', records: round === 0 ? move.records : 1 });

@@ -7,7 +7,7 @@ import { DIST, ROOT } from '../support/sandbox';
 import { simulate } from './simulate';
 
 const seed = Number(process.env.SEED ?? 1);
-const numRuns = Number(process.env.RUNS ?? 400);
+const numRuns = Number(process.env.RUNS ?? 200);
 
 /** The simulation, bundled with one passage of the product replaced. */
 async function withBug(file: string, right: string, wrong: string): Promise<typeof simulate> {

@@ -1,12 +1,12 @@
 // Output is pulled, never pushed: a client that stops reading costs nothing, and one that reconnects loses nothing.
 
+import { readOutput } from '../../attempt/output-file';
 import { isOwnWork } from '../../core/agenda';
 import type { Plan } from '../../core/plan';
 import type { Params } from '../../protocol/params';
 import { isMoving } from '../../protocol/states';
 import type { OutputChunk, OutputCursor } from '../../protocol/views';
 import { attemptDir } from '../../system/paths';
-import { readOutput } from '../../worker/output-file';
 import type { Call } from './call';
 
 const CHUNK_BYTES = 128 * 1024;

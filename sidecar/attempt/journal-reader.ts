@@ -3,7 +3,7 @@ import { JOURNAL_VERSION, type JournalRecord } from '../core/journal';
 import { messageOf } from '../protocol/errors';
 import { MIB } from '../protocol/limits';
 import { readRange } from '../system/files';
-import { journalFile } from '../worker/journal-file';
+import { journalFile } from './journal-file';
 
 /** Larger than any record. */
 const BATCH_BYTES = 16 * MIB;

@@ -1,11 +1,11 @@
+import { openJournal } from '../attempt/journal-file';
+import { openOutput } from '../attempt/output-file';
 import type { Job } from '../core/job';
 import type { JournalEntry, StopCause } from '../core/journal';
 import type { GitContext } from '../git/types';
 import { afterAwake } from '../system/clock';
 import { MARKER_VARIABLE } from '../system/environment';
 import type { Family } from '../system/sweep';
-import { openJournal } from './journal-file';
-import { openOutput } from './output-file';
 import { Watchdog } from './watchdog';
 
 export interface Host {
@@ -16,7 +16,7 @@ export interface Host {
 }
 
 /** What every kind of task works with: the journal, the output, the watchdog, and the way to be stopped. */
-export class Attempt {
+export class RunningAttempt {
   readonly env: Record<string, string>;
   readonly git: GitContext;
   readonly watchdog: Watchdog;
