@@ -8,7 +8,7 @@ import { homeFile, resolveHome } from '../../sidecar/system/paths';
 import { until } from '../support/wait';
 
 const PLAN = 'file:///my%20w%C3%B6rk/a.plan.yaml';
-const REPOSITORY = 'file:///work/.belay/config.yaml';
+const REPOSITORY = 'file:///project/.belay/config.yaml';
 const HOME = pathToFileURL(homeFile(resolveHome(), 'settings')).href;
 
 describe('editing a plan or settings file', () => {
@@ -57,12 +57,12 @@ describe('editing a plan or settings file', () => {
   });
 
   it('allows machine settings in the home file only, and leaves other files alone', async () => {
-    await open('file:///work/config.yaml', 'maxLoad: [');
+    await open('file:///project/config.yaml', 'maxLoad: [');
     await open(HOME, 'maxLoad: 1');
     assert.deepEqual(await diagnostics(), []);
     await open(REPOSITORY, 'maxLoad: 1');
     assert.match((await diagnostics())[0].message, /machine setting/);
-    assert.equal(await ask('completion', '‸', 'file:///work/config.yaml'), null);
+    assert.equal(await ask('completion', '‸', 'file:///project/config.yaml'), null);
   });
 
   it('completes the keys that may still come', async () => {
