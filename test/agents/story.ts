@@ -68,12 +68,12 @@ export function markAgents(box: Sandbox) {
 
 /**
  * A limit on silence also runs while the program starts, and on a busy machine that can take any time. So `attempt`
- * gives null when its limit struck before the story had begun, and is then tried with a longer one.
+ * gives null when its limit struck before the point of the story, and is then tried with a longer one.
  */
 export async function withShortLimit<T>(firstMs: number, attempt: (limitMs: number) => Promise<T | null>) {
   for (let limitMs = firstMs; limitMs <= 8 * firstMs; limitMs *= 2) {
     const result = await attempt(limitMs);
     if (result !== null) return result;
   }
-  throw new Error(`The agent did not start within ${8 * firstMs} ms`);
+  throw new Error(`The story did not get to its point with a limit of ${8 * firstMs} ms`);
 }

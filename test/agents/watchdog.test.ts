@@ -84,7 +84,7 @@ describe('the watchdog', () => {
           permissions: 'commands',
           silence: { fresh: `${limitMs}ms` },
         });
-        return model.requests.length > 0 ? ended : null;
+        return model.requests.length > 5 ? ended : null;
       });
       assertAt(plan, 'stuck', 'no-output');
       assert.match((await box.belay('logs', plan.id)).stdout, /sleep[^]*Compacting[^]*HTTP 529.*Retrying/);
