@@ -7,7 +7,7 @@ import type { Action } from '../sidecar/protocol/params';
 import { isMoving } from '../sidecar/protocol/states';
 import type { PlanSummary } from '../sidecar/protocol/views';
 import type { Belay } from './belay';
-import { withProgress } from './notify';
+import { notify, withProgress } from './notify';
 import { quoted } from './text';
 
 const DOING: Record<Action['type'], string> = {
@@ -30,11 +30,15 @@ function seenAttempt(seen: PlanSummary, { type }: Action): number | undefined {
 }
 
 /** Acts on a plan as the user saw it. The engine refuses if the plan has moved on. */
-export function act({ link }: Belay, seen: PlanSummary, action: Action): Promise<Result<'belay/act'>> {
+export async function act({ link }: Belay, seen: PlanSummary, action: Action): Promise<Result<'belay/act'>> {
   const params = { id: seen.id, action, env: clientEnvironment(), key: randomUUID() };
-  return withProgress(`${DOING[action.type]} ${quoted(seen)}`, () =>
+  const result = await withProgress(`${DOING[action.type]} ${quoted(seen)}`, () =>
     link.request('belay/act', { ...params, seenAttempt: seenAttempt(seen, action) }),
   );
+  const { plan } = result;
+  // A cancelled plan raises no alert and leaves the status bar, so nothing else would tell of these.
+  if (action.type === 'cancel' && plan.survivors.length > 0) notify('warn', `${quoted(plan)}: ${plan.reason?.message}`);
+  return result;
 }
 
 /** Acts on all the plans at once. One that fails does not hold up the others. */

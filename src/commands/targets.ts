@@ -61,11 +61,15 @@ export async function chooseTarget(desk: Desk, given: unknown, scope: Scope): Pr
   return inTab ?? pickPlan(desk, scope);
 }
 
-/** The same, for a command that takes every selected row that it applies to. */
+/** A step's or a checkpoint's row is aimed at its plan too, but selecting it does not select the plan. */
+function isPlanRow(row: unknown): row is Aimed {
+  return isAimed(row) && 'id' in row && row.id === row.target.plan.id;
+}
+
+/** The same, for a command that takes every selected plan that it applies to. */
 export async function chooseTargets(desk: Desk, given: unknown, selected: unknown, scope: Scope): Promise<Target[]> {
-  const rows = Array.isArray(selected) && selected.includes(given) ? selected.filter(isAimed) : [];
-  const several = new Map(rows.map(({ target }) => [target.plan.id, target]));
-  if (several.size > 1) return [...several.values()].filter(({ plan }) => scope.applies(plan));
+  const rows = Array.isArray(selected) && selected.includes(given) ? selected.filter(isPlanRow) : [];
+  if (rows.length > 1) return rows.map(({ target }) => target).filter(({ plan }) => scope.applies(plan));
   const one = await chooseTarget(desk, given, scope);
   return one ? [one] : [];
 }

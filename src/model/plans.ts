@@ -41,6 +41,7 @@ export function trackPlans(link: Link, memory: vscode.Memento, log: vscode.LogOu
   /** The ids that `belay/list` gave, in its order, and how many plans lie beyond them. */
   let history: { ids: string[]; older: number } | null = null;
   let loading = Promise.resolve();
+  let refillDue = false;
 
   function inScope(plan: PlanSummary): boolean {
     // A window that was opened on a plan's worktree shows that plan.
@@ -79,6 +80,19 @@ export function trackPlans(link: Link, memory: vscode.Memento, log: vscode.LogOu
     changed.fire();
   }
 
+  const remaining = (): string[] => history?.ids.filter((id) => known.has(id)) ?? [];
+
+  /** A removed plan may have been among the older ones, or have left room for one. A prune removes thousands. */
+  function refill(): void {
+    if (refillDue || !history?.older) return;
+    refillDue = true;
+    void enqueue(() => {
+      refillDue = false;
+      const ids = remaining();
+      return loadHistory(ids, Math.max(0, PAGE - ids.length));
+    });
+  }
+
   function refreshPlaces(): Place[] {
     const found = findPlaces();
     if (JSON.stringify(found) !== JSON.stringify(places)) {
@@ -103,6 +117,7 @@ export function trackPlans(link: Link, memory: vscode.Memento, log: vscode.LogOu
         known.delete(id);
         details.delete(id);
       }
+      if (changes.removed.length > 0) refill();
       engine = changes.engine;
       changed.fire();
     }),
@@ -134,7 +149,7 @@ export function trackPlans(link: Link, memory: vscode.Memento, log: vscode.LogOu
     places: refreshPlaces,
     older: () => history?.older ?? null,
     loaded: () => loading,
-    loadOlder: () => enqueue(() => loadHistory(history?.ids.filter((id) => known.has(id)) ?? [], PAGE)),
+    loadOlder: () => enqueue(() => loadHistory(remaining(), PAGE)),
     showsAll: () => all,
     async showAll(value) {
       all = value;
