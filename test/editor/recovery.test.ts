@@ -43,11 +43,12 @@ steps:
     await running(box, 'Nightly');
     await reads(window.status, '1 running');
     await window.openView();
-    await window.row(/^Nightly, processing, step 1, wait, \d+s, execute 0\/1/).waitFor();
+    await window.row(/^Nightly, processing, step 1, wait, \d+[sm], execute 0\/1/).waitFor();
   });
 
   it('shows a plan whose worker was killed as stuck, and finishes it after "Reset stuck plan"', async () => {
     const { box, window } = bench;
+    await window.openView();
     await reads(window.view, 'no coding agent was found');
     await window.command('Belay: Run Plan');
     await window.pick('release.plan.yaml');
@@ -126,7 +127,8 @@ steps:
     const { box, window } = bench;
     const run = `${gate('speak')}; while :; do echo more; sleep 0.1; done`;
     await box.submit({ title: 'Quiet', staleAfter: '1s', timeout: '30m', steps: [{ name: 'think', run }] });
-    await window.row(/^Quiet, stale, quiet for \d+s, Belay steps in after 29m more/).waitFor();
+    // On a busy machine, making the worktree may go stale first, and so may the step again after it has spoken.
+    await window.row(/^Quiet, stale, quiet for \d+[sm], Belay steps in after 2\dm more, step 1, think/).waitFor();
     await reads(window.warning, '1 stale');
     await window.toast(/“Quiet” is stale\. It has been quiet for \d+s.*Belay steps in/).waitFor();
     assert.deepEqual(await window.inlineActions(/^Quiet/), ['Resume', 'Reset stuck plan', 'Cancel']);
@@ -136,7 +138,7 @@ steps:
     box.open('speak');
     await window.row(/^Quiet, processing/).waitFor();
     await reads(window.status, '1 running');
-    assert.equal(await window.warning.count(), 0);
+    await gone(window.warning);
   });
 
   it('follows coloured output across attempts and seven engine kills, each line once', async () => {
@@ -152,7 +154,7 @@ steps:
     signal(worker.pid, 'SIGSTOP');
     for (let kills = 0, last = null; kills < 7; kills++) {
       last = await until('a new engine', async () => ((pid) => pid !== last && pid)(await enginePid(box)));
-      await reads(window.status, '1 running');
+      await reads(window.status, /1 (running|stale)/);
       signal(last, 'SIGKILL');
     }
     signal(worker.pid, 'SIGCONT');

@@ -81,6 +81,8 @@ describe('the editor’s view of a workspace', () => {
     await submit(box, plain, 'Waiting', 'true', busy);
     await submit(box, inner, 'Ready', 'touch new');
     await reads(window.status, '1 ready, 1 running');
+    // Between two attempts a plan is queued for a moment, and its row is elsewhere.
+    await window.row(/^Busy, processing, step 1/).waitFor();
     await submit(box, inner, 'Broken', 'false');
     await window.row(/^Broken, errored.*inner/).waitFor();
     await window.row(new RegExp(`^Waiting, queued, .*${busy}.*plain`)).waitFor();
@@ -135,10 +137,14 @@ describe('the editor’s view of a workspace', () => {
     const { box, window } = bench;
     const client = await box.client();
     const blocker = await submit(box, elsewhere, 'Blocker', gate('never'));
-    for (let number = 1; number <= 28; number++) {
-      await actAs(box, client, await submit(box, elsewhere, `Old ${number}`, 'true', blocker), { type: 'cancel' });
+    const ids = [];
+    for (let number = 0; number <= 28; number++) {
+      ids.push(await submit(box, elsewhere, `Old ${number}`, 'true', blocker));
+      await actAs(box, client, ids[number], { type: 'cancel' });
     }
     await window.command('Belay: Show Plans of All Repositories');
+    await window.row(/^Show older plans, 4 more/).waitFor();
+    await actAs(box, client, ids[0], { type: 'delete', force: true });
     await window.row(/^Show older plans, 3 more/).waitFor();
     const old = async () => (await titles(window)).filter((title) => title.startsWith('Old'));
     assert.deepEqual(

@@ -1,6 +1,7 @@
 import path from 'node:path';
 import type { Client } from '../../../sidecar/client/index';
 import type { Action } from '../../../sidecar/protocol/params';
+import { isMoving } from '../../../sidecar/protocol/states';
 import { ROOT, Sandbox } from '../../support/sandbox';
 import { type Editor, type EditorOptions, startEditor } from './editor';
 import { findEditor } from './install';
@@ -60,7 +61,8 @@ export function actAs(box: Sandbox, client: Client, id: string, action: Action) 
 export async function tidyUp({ box, window }: Bench) {
   const client = await box.client();
   for (const { id, state } of (await client.request('belay/list', {})).plans) {
-    if (state === 'processing') await actAs(box, client, id, { type: 'cancel' });
+    // A queued plan may be processing by the time that it is deleted.
+    if (isMoving(state)) await actAs(box, client, id, { type: 'cancel' });
     await actAs(box, client, id, { type: 'delete', force: true });
   }
   client.close();
