@@ -7,6 +7,7 @@ import type { Target } from '../belay';
 import { notify } from '../notify';
 import { ACTION_OFFERS, VIEW_OFFERS } from '../offers';
 import { inert, quoted } from '../text';
+import { needsUser } from '../wording';
 import type { Commands, Desk } from './command';
 import { onPlan, plansThatCan, type Scope } from './targets';
 
@@ -21,7 +22,7 @@ function worktreeOf(plan: PlanSummary): vscode.Uri {
 
 async function takeOver(desk: Desk, target: Target): Promise<void> {
   const { plan, launch } = await act(desk, target.plan, { type: 'takeover' });
-  if (launch === null) return;
+  if (launch === null) return needsUser(plan) ? desk.alerts.tell(plan) : undefined;
   const terminal = vscode.window.createTerminal({
     name: inert(`Take over: ${plan.title}`, 60),
     iconPath: new vscode.ThemeIcon('person'),

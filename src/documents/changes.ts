@@ -60,7 +60,9 @@ export function provideChanges(belay: Belay): Changes {
       );
       const what = step === undefined ? quoted(plan) : `Step ${step} of ${quoted(plan)}`;
       if (diff.warning) notify('warn', diff.warning);
-      if (diff.files.length === 0) return notify('info', `${what} has changed no file.`);
+      if (diff.files.length === 0) {
+        return notify('info', `${what} has changed no file${diff.warning ? ' up to its last checkpoint' : ''}.`);
+      }
       const title = inert(`${oneLine(plan.title, 40)} [${id}${step === undefined ? '' : `, step ${step}`}]`);
       const sides = diff.files.map(({ status, path, from }) => {
         const before = status === 'added' ? undefined : fileUri({ id, tree: diff.from, path: from ?? path });

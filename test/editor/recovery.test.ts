@@ -197,9 +197,10 @@ steps:
     const { box, editor } = bench;
     await bench.window.close();
     const plans = await Promise.all([running(box, 'First'), running(box, 'Second')]);
-    await box.belay('engine', 'stop');
     for (const { worker } of plans) signal(worker.pid, 'SIGKILL');
-    signal((await box.json<{ pid: number }>('engine', 'start')).pid, 'SIGKILL');
+    // Plans that get stuck a second apart while a window is open rightly raise a notification each.
+    for (const { id } of plans) await box.when(id, 'a stuck plan', ({ state }) => state === 'stuck');
+    signal(await enginePid(box), 'SIGKILL');
 
     const window = (bench.window = await editor.open(box.repo));
     await window.toast(/2 plans need you: (“(First|Second)” \(stuck\)(, )?){2}/).waitFor();

@@ -223,8 +223,16 @@ describe('starting and reviewing plans in the editor', () => {
 
   it('runs the walkthrough’s example, and puts belay on the PATH of new terminals', async () => {
     const { box, window } = bench;
-    await window.view.getByText('walkthrough').click();
-    await window.editor.getByRole('button', { name: 'Run Example Plan' }).click();
+    const example = window.editor.getByRole('button', { name: 'Run Example Plan' });
+    // An editor that is slow to load its walkthroughs shows its own welcome page the first time.
+    await until('the walkthrough', async () => {
+      await window.view.getByText('walkthrough').click();
+      return example.waitFor({ timeout: 15_000 }).then(
+        () => true,
+        () => false,
+      );
+    });
+    await example.click();
     await window.row(/ready to apply/).waitFor();
 
     await window.command("Belay: Add 'belay' to the Terminal PATH");
