@@ -45,9 +45,7 @@ export function ensureDependencies(folder = root) {
   const wanted = createHash('sha256').update(lock).update(process.versions.modules).digest('hex');
   const stamp = path.join(folder, 'node_modules', '.installed-for');
   if (fs.existsSync(stamp) && fs.readFileSync(stamp, 'utf8') === wanted) return;
-  console.log(
-    `Installing the dependencies of ${folder}. On Node 20 this may compile SQLite, which takes a minute or two.`,
-  );
+  console.log(`Installing the dependencies of ${folder}. That can take a few minutes.`);
   npm(['ci', '--include=dev', '--no-audit', '--no-fund', '--loglevel=error'], { cwd: folder });
   fs.writeFileSync(stamp, wanted);
 }
