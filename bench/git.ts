@@ -1,4 +1,4 @@
-// Belay's git work against plain git, on 20,000 files with ten changed. Run with `npx tsx bench/git.ts`.
+// Belay's git work against plain git, on 20,000 files with ten changed.
 
 import assert from 'node:assert/strict';
 import { execFile } from 'node:child_process';
@@ -106,13 +106,4 @@ export async function gitBench(): Promise<Comparison[]> {
   } finally {
     await box.close();
   }
-}
-
-if (require.main === module) {
-  void gitBench().then((results) => {
-    for (const { name, belayMs, referenceMs, targetRatio } of results) {
-      const times = `${belayMs.toFixed(0)} ms / ${referenceMs.toFixed(0)} ms = ${(belayMs / referenceMs).toFixed(2)}`;
-      console.log(`${name}: ${times} (target: at most ${targetRatio})`);
-    }
-  });
 }

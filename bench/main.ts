@@ -16,8 +16,7 @@ import { memory, stored } from './stored';
 async function git(): Promise<Row[]> {
   const outfile = path.join(ROOT, 'build', 'bench', 'git.js');
   const contents = "require('./git').gitBench().then((results) => console.log(JSON.stringify(results)));";
-  const define = { 'require.main': 'null' };
-  await build({ stdin: { contents, resolveDir: __dirname }, outfile, define, bundle: true, platform: 'node' });
+  await build({ stdin: { contents, resolveDir: __dirname }, outfile, bundle: true, platform: 'node' });
   const results: Comparison[] = JSON.parse((await exec(process.execPath, [outfile])).stdout);
   return results.map(({ name, belayMs, referenceMs, targetRatio }) => {
     const [work, command] = name.split(', against ');

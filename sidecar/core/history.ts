@@ -1,7 +1,7 @@
 // Checkpoints form a tree. The path from its root to the plan's head says which steps are done and which decisions stand.
 
 import { type Draft, record } from './draft';
-import { type Checkpoint, checkpointById, must, type Plan, type Provenance, type RestoreGoal } from './plan';
+import { type Checkpoint, checkpointById, liveSteps, must, type Plan, type Provenance, type RestoreGoal } from './plan';
 
 /** With `checkpoints: false`, Belay still needs a first and a last commit to diff and apply, but shows neither. */
 export function isShown(plan: Plan, checkpoint: Checkpoint): boolean {
@@ -22,6 +22,9 @@ export function addCheckpoint(draft: Draft, fields: Pick<Checkpoint, 'commit' | 
     parent: plan.head,
     strategy: plan.strategy,
     approved: plan.planning.stage === 'approved',
+    ...(plan.aheadOfHead && {
+      succeeded: liveSteps(plan).flatMap(({ key, state }) => (state === 'succeeded' ? [key] : [])),
+    }),
   };
   const unchanged = checkpointById(plan, plan.head)?.commit === fields.commit;
   plan.checkpoints = [...plan.checkpoints, checkpoint];
@@ -82,7 +85,7 @@ export function rewind(draft: Draft, id: number): void {
   const path = lineage(plan, id);
   const target = must(path[0], 'the checkpoint to roll back to');
   const earlier = new Set(path.slice(1).map((checkpoint) => checkpoint.id));
-  const done = new Set(path.map((checkpoint) => checkpoint.step));
+  const done = new Set(path.flatMap(({ step, succeeded = [] }) => [step, ...succeeded]));
   keepOnly(plan, (item) => item.strategy === target.strategy && (item.since === null || earlier.has(item.since)));
   plan.steps = plan.steps.map((step) => {
     const state = done.has(step.key) ? 'succeeded' : 'pending';

@@ -63,6 +63,8 @@ export interface Checkpoint {
   role: 'progress' | 'rescue';
   /** The step that it completes. */
   step: number | null;
+  /** The steps that had succeeded by then, where some took no checkpoint of their own. */
+  succeeded?: number[];
   strategy: number;
   approved: boolean;
 }

@@ -1,28 +1,15 @@
-import path from 'node:path';
 import type { Admitted } from '../core/admission';
 import { isOwnWork } from '../core/agenda';
 import { beginAttempt } from '../core/begin';
 import { type Draft, setStatus } from '../core/draft';
 import type { Job } from '../core/job';
 import { type Plan, runOf } from '../core/plan';
-import type { MachineSettings } from '../config/types';
-import type { Workspace } from '../git/types';
 import { clientEnvironment } from '../system/environment';
-import { attemptDir, planDir } from '../system/paths';
+import { attemptDir } from '../system/paths';
 import { readEnvironment } from './plan-environment';
 import type { Spare } from './spare';
 import { MAX_HEARTBEAT_MS, Supervision, type Surroundings } from './supervision';
-
-export function workspaceOf(home: string, plan: Plan, machine: MachineSettings): Workspace {
-  const { id: planId, origin, worktree } = plan;
-  return {
-    planId,
-    origin,
-    worktree,
-    stateDir: path.join(planDir(home, planId), 'git'),
-    maxFileBytes: machine.maxFileBytes,
-  };
-}
+import { workspaceOf } from './workspace';
 
 /** Launches attempts, and sees to it that each processing plan has exactly one supervision. */
 export class Supervisor {

@@ -1,6 +1,6 @@
 import { loadKeptIndex, signature, writeMark } from './kept-index';
 import { readKeptOut } from './kept-out';
-import { headTrailer, requireSound, worktreeHead } from './link';
+import { headTrailers, requireSound } from './link';
 import { statAt } from './names';
 import { inKeptIndex, inWorktree, ownIndexFile, statOf } from './places';
 import { hold } from './refs';
@@ -32,8 +32,7 @@ export async function takeCheckpoint(ctx: GitContext, ws: Workspace, request: Ch
 
   let commit = request.parent;
   if (changed) {
-    const head = await worktreeHead(ctx, ws);
-    const message = `${request.label}\n\n${headTrailer(ws, head ?? 'none')}\n`;
+    const message = `${request.label}\n\n${await headTrailers(ctx, ws)}`;
     commit = await privateCommit(ctx, place, tree, request.parent, message);
     await hold(ctx, ws.origin, ws.planId, `checkpoints/${request.name}`, commit);
   }

@@ -5,10 +5,10 @@ import { plural } from '../protocol/format';
 import { keepOut } from './kept-out';
 import {
   fileAt,
+  filesUnder,
   gitRecords,
   makeFoldersAbove,
   nameOf,
-  namesIn,
   nonFolderAbove,
   statAt,
   withoutSlash,
@@ -27,13 +27,6 @@ function patternsFor(origin: Origin, entry: string): string[] {
     .filter((pattern) => !pattern.split('/').some((part) => part === '..' || part === '.git'));
   if (inside.length > 0 && !path.isAbsolute(entry)) return inside;
   throw new BelayError('bad-input', `The \`copy\` entry "${entry}" must be a relative path inside the repository.`);
-}
-
-function filesUnder(top: string, name: Name): Name[] {
-  if (!statAt(top, name)?.isDirectory()) return [name];
-  return namesIn(top, name)
-    .filter((child) => !child.endsWith('/.git'))
-    .flatMap((child) => filesUnder(top, child));
 }
 
 async function findFiles(ctx: GitContext, origin: Origin, entry: string): Promise<Name[]> {

@@ -3,7 +3,7 @@ import { BelayError } from '../protocol/errors';
 import type { FileChange } from '../protocol/views';
 import { stageWorktree } from './checkpoint';
 import { resetIndex } from './kept-index';
-import { requireRepository, worktreeIsSound } from './link';
+import { requireSound } from './link';
 import { gitRecords, textOf } from './names';
 import { copyIndex, inRepository, inWorktree, stateFile, statOf, withIndex, withSpareIndex } from './places';
 import { git, gitText, treeOf, type Place } from './run';
@@ -20,11 +20,9 @@ function inFolder(repo: string): Place {
 
 /** The tree that a checkpoint would hold now. It works on a copy of the index, so it disturbs no worker. */
 export async function snapshotLive(ctx: GitContext, ws: Workspace, lastCheckpoint: string): Promise<string> {
-  requireRepository(ws);
   for (let tries = 1; ; tries++) {
-    if (!worktreeIsSound(ws) || statOf(stateFile(ws, 'filling')) !== null) {
-      return treeOf(ctx, inRepository(ws.origin), lastCheckpoint);
-    }
+    if (statOf(stateFile(ws, 'filling')) !== null) return treeOf(ctx, inRepository(ws.origin), lastCheckpoint);
+    requireSound(ws);
     try {
       return await withSpareIndex(ws.stateDir, async (file) => {
         const place = withIndex(inWorktree(ws), file);

@@ -1,4 +1,4 @@
-// Files that git does not ignore, and that are not the plan's work either.
+// Files that are not the plan's work, whether or not git ignores them.
 
 import { createHash } from 'node:crypto';
 import fs from 'node:fs';
@@ -21,15 +21,16 @@ export interface KeptOut {
   /** The plain files among them, as they were left, so that a later edit is noticed. */
   madeFiles: [Name, stamp: string][];
   edits: SetupEdit[];
+  /** The other files and folders of setup's that git ignores, each with the time of the last change in it. */
+  ignoredOutput: [Name, changedMs: number][];
   /** Files that were ignored until a restore took their rule away. Each stays out until it is written again. */
   leftovers: [Name, stamp: string][];
 }
 
-export const NOTHING_KEPT_OUT: KeptOut = { made: [], madeFiles: [], edits: [], leftovers: [] };
+export const NOTHING_KEPT_OUT: KeptOut = { made: [], madeFiles: [], edits: [], ignoredOutput: [], leftovers: [] };
 
 export function readKeptOut(ws: Workspace): KeptOut {
-  const text = readText(stateFile(ws, 'keptOut'));
-  return text === null ? NOTHING_KEPT_OUT : (JSON.parse(text) as KeptOut);
+  return { ...NOTHING_KEPT_OUT, ...(JSON.parse(readText(stateFile(ws, 'keptOut')) ?? '{}') as Partial<KeptOut>) };
 }
 
 export function updateKeptOut(ws: Workspace, change: Partial<KeptOut>): void {
@@ -68,4 +69,14 @@ export function keptOutTest(top: string, keptOut: KeptOut): (name: Name) => bool
     made.has(name) ||
     (made.size > 0 && foldersAbove(name).some((folder) => made.has(folder))) ||
     (leftovers.has(name) && leftovers.get(name) === stampOf(top, name));
+}
+
+/** A test for whether a name is ignored output of setup's that no step has changed. No program can set that time. */
+export function ignoredOutputTest(top: string, keptOut: KeptOut): (name: Name) => boolean {
+  const output = new Map(keptOut.ignoredOutput);
+  if (output.size === 0) return () => false;
+  return (name) =>
+    [...foldersAbove(name), name].some(
+      (entry) => output.has(entry) && (statAt(top, name)?.ctimeMs ?? Infinity) <= (output.get(entry) ?? 0),
+    );
 }

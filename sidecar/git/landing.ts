@@ -5,15 +5,17 @@ import path from 'node:path';
 import { setTimeout as delay } from 'node:timers/promises';
 import { codeOf } from '../protocol/errors';
 import { readText, writeAtomically } from '../system/files';
+import { shellWord } from '../system/quoting';
 import { checkoutOf, currentBranch, operationInProgress, uncommitted } from './checkout';
+import { unmergedNames } from './listing';
 import { fileAt, foldersAbove, joinRecords, nonFolderAbove, showNames, statAt, textOf, type Name } from './names';
 import { inCheckout, inRepository, remove, stateFile, statOf } from './places';
 import { causeOf, git, gitText, isAncestor, resolve, withConfig, withEnv, type Ran } from './run';
-import { unmergedNames } from './scratch';
 import {
   isAbsent,
   isSubmodule,
   matching,
+  namesOf,
   objectOf,
   obstructed,
   rawDiff,
@@ -30,6 +32,15 @@ export function branchOf(ref: string): string | null {
   return ref === 'HEAD' ? null : ref.slice('refs/heads/'.length);
 }
 
+export function refOf(branch: string | null): string {
+  return branch === null ? 'HEAD' : `refs/heads/${branch}`;
+}
+
+/** Advice that left out the new branch would put the commit on the user's own. */
+export function applyCommand(ws: Workspace, newBranch: string | null): string {
+  return `belay apply ${ws.planId}${newBranch === null ? '' : ` --branch ${shellWord(newBranch)}`}`;
+}
+
 /** The checkout whose files follow `ref`, if there is one. */
 export async function checkoutFor(ctx: GitContext, ws: Workspace, ref: string): Promise<string | null> {
   const branch = branchOf(ref);
@@ -41,6 +52,11 @@ export async function checkoutFor(ctx: GitContext, ws: Workspace, ref: string): 
 export async function tipOf(ctx: GitContext, ws: Workspace, ref: string): Promise<string | null> {
   if (ref !== 'HEAD') return resolve(ctx, inRepository(ws.origin), ref);
   return statOf(path.join(ws.origin.repo, '.git')) ? resolve(ctx, inCheckout(ws.origin.repo), ref) : null;
+}
+
+/** Where the plan's branch is now; where it was, if it has gone. */
+export async function branchTip(ctx: GitContext, ws: Workspace): Promise<string> {
+  return (await tipOf(ctx, ws, refOf(ws.origin.branch))) ?? ws.origin.commit;
 }
 
 /** Why git cannot move `ref` or change the checkout at `top` just now, and what to do about it. */
@@ -69,7 +85,7 @@ export async function busyReason(
 
 /** The uncommitted work at `top`, ignored files included, that `changes` would overwrite. */
 export async function overlap(ctx: GitContext, top: string, changes: TreeChange[]): Promise<Name[]> {
-  const changing = new Set(changes.map(({ name }) => name));
+  const changing = namesOf(changes);
   const needed = new Set(changes.filter(({ after }) => !isAbsent(after)).flatMap(({ name }) => foldersAbove(name)));
   const dirty = (await uncommitted(ctx, top)).filter(
     (name) =>
@@ -161,7 +177,7 @@ export async function takeBackHalfLanding(ctx: GitContext, ws: Workspace): Promi
     const busy = await busyReason(ctx, ws, ref, top);
     if (busy !== null) return `An earlier apply was cut off, and may have left files half written in ${top}. ${busy}`;
     const place = inCheckout(top);
-    const committedSince = new Set((await treeChanges(ctx, place, from, 'HEAD')).map(({ name }) => name));
+    const committedSince = namesOf(await treeChanges(ctx, place, from, 'HEAD'));
     const staged = new Map((await rawDiff(ctx, place, 'diff-index', ['--cached', from])).map((c) => [c.name, c.after]));
     const changes = (await treeChanges(ctx, place, from, to)).filter(
       ({ name, after }) => !committedSince.has(name) && (staged.get(name) ?? after) === after,
@@ -195,7 +211,7 @@ export async function judgeLanding(ctx: GitContext, ws: Workspace, landing: Land
     return { kind: 'applied', commit: landing.to, branch: branchOf(landing.ref) };
   }
   const top = landing.from === null ? null : await checkoutFor(ctx, ws, landing.ref);
-  const again = `run \`belay apply ${ws.planId}\``;
+  const again = `run \`${applyCommand(ws, landing.from === null ? branchOf(landing.ref) : null)}\``;
   const busy = await busyReason(ctx, ws, landing.ref, top);
   if (busy !== null) {
     return { kind: 'blocked', message: `The apply was cut off before its commit landed. ${busy}, then ${again}.` };

@@ -98,15 +98,33 @@ export async function worktreeHead(ctx: GitContext, ws: Workspace): Promise<stri
   return OBJECT_ID.test(written) ? written : resolve(ctx, inWorktree(ws), 'HEAD');
 }
 
-export function headTrailer(ws: Workspace, head: string): string {
-  return `Belay-Head: ${ws.planId} ${head}`;
+/** The commit that is being merged into the worktree, if a merge is half done. */
+export async function mergeHead(ctx: GitContext, ws: Workspace): Promise<string | null> {
+  return statOf(path.join(adminDir(ws), 'MERGE_HEAD')) && resolve(ctx, inWorktree(ws), 'MERGE_HEAD');
 }
 
-/** Where the worktree's HEAD was at a checkpoint. At the plan's start, that is the checkpoint itself. */
-export async function headAt(ctx: GitContext, ws: Workspace, checkpoint: string): Promise<string> {
+/** The last lines of a checkpoint's message, which say what its files were based on. */
+export async function headTrailers(ctx: GitContext, ws: Workspace): Promise<string> {
+  const merging = await mergeHead(ctx, ws);
+  const head = `Belay-Head: ${ws.planId} ${(await worktreeHead(ctx, ws)) ?? 'none'}\n`;
+  return merging === null ? head : `Belay-Merging: ${ws.planId} ${merging}\n${head}`;
+}
+
+/** The worktree's HEAD at a checkpoint, and what was being merged. At the plan's start, HEAD is the checkpoint itself. */
+export async function headsAt(
+  ctx: GitContext,
+  ws: Workspace,
+  checkpoint: string,
+): Promise<[head: string, merging: string | null]> {
   const place = inRepository(ws.origin);
-  const lastLine = (await gitText(ctx, place, ['cat-file', 'commit', checkpoint])).split('\n').at(-1) ?? '';
-  const head = lastLine.slice(headTrailer(ws, '').length);
-  if (lastLine !== headTrailer(ws, head) || !OBJECT_ID.test(head)) return checkpoint;
-  return (await resolve(ctx, place, `${head}^{commit}`)) ?? checkpoint;
+  const lines = (await gitText(ctx, place, ['cat-file', 'commit', checkpoint])).split('\n');
+  const named = async (key: string, line = ''): Promise<string | null> => {
+    const [, id] = line.split(`${key}: ${ws.planId} `);
+    return id !== undefined && OBJECT_ID.test(id) ? resolve(ctx, place, `${id}^{commit}`) : null;
+  };
+  return [(await named('Belay-Head', lines.at(-1))) ?? checkpoint, await named('Belay-Merging', lines.at(-2))];
+}
+
+export async function headAt(ctx: GitContext, ws: Workspace, checkpoint: string): Promise<string> {
+  return (await headsAt(ctx, ws, checkpoint))[0];
 }

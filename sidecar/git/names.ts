@@ -53,6 +53,14 @@ export function namesIn(top: string, folder: Name): Name[] {
   return fs.readdirSync(fileAt(top, folder), 'latin1').map((entry) => (folder ? `${folder}/${entry}` : entry));
 }
 
+/** The name itself, or for a folder all in it that is no folder. A nested repository's `.git` is passed over. */
+export function filesUnder(top: string, name: Name): Name[] {
+  if (!statAt(top, name)?.isDirectory()) return [name];
+  return namesIn(top, name)
+    .filter((child) => !child.endsWith('/.git'))
+    .flatMap((child) => filesUnder(top, child));
+}
+
 /** The folders above a name, outermost first. */
 export function foldersAbove(name: Name): Name[] {
   const folders: Name[] = [];

@@ -5,7 +5,7 @@ import { BelayError } from '../protocol/errors';
 import { findProgram } from '../system/programs';
 import { branchObstacle, currentBranch, operationInProgress, uncommitted } from './checkout';
 import { NOTHING_KEPT_OUT } from './kept-out';
-import { copyIndex, EXACT_INDEX, inCheckout, inRepository, statOf, withIndex, withSpareIndex } from './places';
+import { copyIndex, EXACT_INDEX, inCheckout, statOf, withIndex, withSpareIndex } from './places';
 import { hold } from './refs';
 import { causeOf, git, gitText, resolve, treeOf, withConfig, type Place } from './run';
 import { stage } from './stage';
@@ -134,15 +134,6 @@ export async function snapshotDirty(
     await hold(ctx, origin, planId, 'dirty', commit);
     return { commit, warnings };
   });
-}
-
-/** Where the plan's branch is now. For one that has been deleted, that is where the plan was submitted from. */
-export async function branchTip(ctx: GitContext, origin: Origin): Promise<string> {
-  const tip =
-    origin.branch === null
-      ? resolve(ctx, inCheckout(origin.repo), 'HEAD')
-      : resolve(ctx, inRepository(origin), `refs/heads/${origin.branch}`);
-  return (await tip) ?? origin.commit;
 }
 
 /** Refuses a name that a new branch cannot have. */

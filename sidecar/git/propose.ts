@@ -1,7 +1,9 @@
 import fs from 'node:fs';
 import path from 'node:path';
 import { readText } from '../system/files';
-import { gitRecords, textOf } from './names';
+import { PYTHON } from '../system/programs';
+import { listIgnored } from './listing';
+import { textOf } from './names';
 import { inCheckout } from './places';
 import type { GitContext } from './types';
 
@@ -61,8 +63,7 @@ function python({ has, read }: Project): Commands {
   if (has('Pipfile.lock')) return using(['pipenv sync --dev'], 'pipenv run pytest');
   const installable = has('setup.py') || /^\[(?:project|build-system)\]/m.test(read('pyproject.toml'));
   if (requirements.length === 0 && !installable) return {};
-  const [system, inVenv] =
-    process.platform === 'win32' ? ['python', '.venv\\Scripts\\python'] : ['python3', '.venv/bin/python'];
+  const { system, inVenv } = PYTHON;
   const packages = [...requirements.map((name) => `-r ${name}`), ...(installable ? ['-e .'] : [])];
   if (usesPytest) packages.push('pytest');
   return using([`${system} -m venv .venv`, `${inVenv} -m pip install ${packages.join(' ')}`], `${inVenv} -m pytest`);
@@ -92,8 +93,7 @@ export async function proposeSettings(ctx: GitContext, repo: string): Promise<Pr
   const project: Project = { has, read: (name) => (has(name) && readText(path.join(repo, name))) || '' };
   const found = [node(project), python(project), ...others(project)];
   const checks = found.flatMap((commands) => commands.checks ?? []);
-  const listIgnored = ['ls-files', '-z', '-o', '-i', '--directory', '--exclude-standard'];
-  const ignored = await gitRecords(ctx, inCheckout(repo), listIgnored);
+  const ignored = await listIgnored(ctx, inCheckout(repo));
   return {
     setup: [
       ...(has('.gitmodules') ? ['git submodule update --init --recursive'] : []),

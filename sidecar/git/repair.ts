@@ -3,7 +3,8 @@ import path from 'node:path';
 import { clearLocks, regainAccess, rescue } from './folders';
 import { loadKeptIndex, resetIndex, writeMark } from './kept-index';
 import { headAt, linkAfresh, requireRepository, writeLink } from './link';
-import { gitRecords, nameOf, statAt, withoutSlash } from './names';
+import { listIgnored } from './listing';
+import { nameOf, statAt, withoutSlash } from './names';
 import { adminDir, copyIndex, inKeptIndex, inWorktree, ownIndexFile, remove, stateFile, statOf } from './places';
 import { git } from './run';
 import { dropEntries, ignoredEntries, setEntries } from './trees';
@@ -91,8 +92,7 @@ export async function repairWorktree(ctx: GitContext, ws: Workspace, lastCheckpo
   remove(`${stateFile(ws, 'index')}.lock`);
   await resetIndex(ctx, inKeptIndex(ws), stateFile(ws, 'index'), lastCheckpoint);
   const mark = await loadKeptIndex(ctx, ws, lastCheckpoint);
-  const listIgnored = ['ls-files', '-z', '-o', '-i', '--directory', '--exclude-standard'];
-  const ignored = new Set((await gitRecords(ctx, inKeptIndex(ws), listIgnored)).map(withoutSlash));
+  const ignored = new Set((await listIgnored(ctx, inKeptIndex(ws))).map(withoutSlash));
   regainAccess(ws.worktree, (name) => ignored.has(name) || name.endsWith('/.git'));
 
   const readable = await git(ctx, inWorktree(ws), ['ls-files', '--unmerged'], { allow: 'any' });

@@ -3,6 +3,7 @@ import path from 'node:path';
 import { loadKeptIndex, writeMark } from './kept-index';
 import { fingerprintOf, readKeptOut, stampOf, updateKeptOut } from './kept-out';
 import { headAt, requireSound } from './link';
+import { listWorkingTree } from './listing';
 import {
   fileAt,
   gitRecords,
@@ -19,11 +20,11 @@ import { rebuildOwnIndex } from './repair';
 import { git, gitFailure, treeOf, withConfig } from './run';
 import { treeWith } from './scratch';
 import { setupVersionFile } from './setup';
-import { listWorkingTree } from './stage';
 import { moveSubmodule } from './submodules';
 import {
   isSubmodule,
   matching,
+  namesOf,
   objectOf,
   obstructed,
   rawDiff,
@@ -32,8 +33,6 @@ import {
   type TreeChange,
 } from './trees';
 import type { GitContext, Workspace } from './types';
-
-export { repairWorktree } from './repair';
 
 /** What git leaves in a worktree's admin folder while an operation is half done. */
 const HALF_DONE =
@@ -53,7 +52,7 @@ async function forgetStillIgnored(ctx: GitContext, ws: Workspace): Promise<void>
 
 /** Git will not replace a file that differs from the index, as one that setup changed does. */
 async function undoSetupEdits(ctx: GitContext, ws: Workspace, changes: TreeChange[]): Promise<void> {
-  const changing = new Set(changes.map(({ name }) => name));
+  const changing = namesOf(changes);
   const names = readKeptOut(ws)
     .edits.filter(
       ({ name, fingerprint }) =>
@@ -69,7 +68,7 @@ async function redoSetupEdits(ctx: GitContext, ws: Workspace): Promise<void> {
   if (edits.length === 0) return;
   const place = inKeptIndex(ws);
   const entries = new Set(await gitRecords(ctx, place, ['ls-files', '-z', '-s']));
-  const differing = new Set((await rawDiff(ctx, place, 'diff-files', [])).map(({ name }) => name));
+  const differing = namesOf(await rawDiff(ctx, place, 'diff-files', []));
   for (const edit of edits) {
     if (differing.has(edit.name) || !entries.has(`${edit.entry} 0\t${edit.name}`)) continue;
     remove(fileAt(ws.worktree, edit.name));

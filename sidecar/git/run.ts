@@ -169,6 +169,16 @@ export async function isAncestor(ctx: GitContext, place: Place, older: string, n
   return (await git(ctx, place, ['merge-base', '--is-ancestor', older, newer], { allow: [1] })).code === 0;
 }
 
+/** Null when `commit` shares no history with the others. */
+export async function mergeBase(
+  ctx: GitContext,
+  place: Place,
+  commit: string,
+  ...others: string[]
+): Promise<string | null> {
+  return (await gitText(ctx, place, ['merge-base', commit, ...others], { allow: [1] })) || null;
+}
+
 export function withEnv<P extends Place>(place: P, env: Record<string, string>): P {
   return { ...place, env: { ...place.env, ...env } };
 }

@@ -4,11 +4,12 @@
 import fs from 'node:fs';
 import path from 'node:path';
 import { MIB } from '../protocol/limits';
+import { CAN_LINK_FILES } from '../system/files';
 import { removeFolder } from './folders';
 import { addWorktree, removeAdmin, worktreeIsSound } from './link';
+import { listIgnored, unmergedNames } from './listing';
 import {
   fileAt,
-  gitRecords,
   joinRecords,
   makeFoldersAbove,
   namesIn,
@@ -96,18 +97,12 @@ export function treeWith(
   });
 }
 
-export async function unmergedNames(ctx: GitContext, place: Place): Promise<Name[]> {
-  const records = await gitRecords(ctx, place, ['ls-files', '-z', '--unmerged']);
-  return [...new Set(records.map((record) => record.slice(record.indexOf('\t') + 1)))];
-}
-
 /**
  * Hooks need installed tools, so the ignored files of `from` are linked in where the scratch worktree lacks them.
  * A hook can write through a link. So of the user's own checkout only tool folders are linked, and small files copied.
  */
 async function lendIgnored(ctx: GitContext, from: Place, top: string, owner: 'plan' | 'user'): Promise<void> {
-  const ignored = await gitRecords(ctx, from, ['ls-files', '-z', '-o', '-i', '--directory', '--exclude-standard']);
-  for (const entry of ignored) {
+  for (const entry of await listIgnored(ctx, from)) {
     if (statAt(top, withoutSlash(entry)) !== null) continue;
     // A folder stays a real one, since a rule such as "node_modules/" would not ignore a link.
     for (const name of entry.endsWith('/') ? namesIn(from.cwd, withoutSlash(entry)) : [entry]) {
@@ -117,8 +112,7 @@ async function lendIgnored(ctx: GitContext, from: Place, top: string, owner: 'pl
       if (!linked && (name !== entry || !found?.isFile() || found.size > MIB)) continue;
       makeFoldersAbove(top, name);
       const type = found?.isDirectory() ? 'junction' : 'file';
-      if (!linked || (type === 'file' && process.platform === 'win32'))
-        fs.copyFileSync(fileAt(from.cwd, name), fileAt(top, name));
+      if (!linked || (type === 'file' && !CAN_LINK_FILES)) fs.copyFileSync(fileAt(from.cwd, name), fileAt(top, name));
       else fs.symlinkSync(fileAt(from.cwd, name), fileAt(top, name), type);
     }
   }

@@ -1,12 +1,13 @@
 import fs from 'node:fs';
 import path from 'node:path';
+import { codeOf } from '../protocol/errors';
 import { loadKeptIndex, readMark, writeMark } from './kept-index';
 import { fingerprintOf, keepOut, readKeptOut, updateKeptOut, type SetupEdit } from './kept-out';
 import { requireSound } from './link';
-import { fileAt, foldersAbove, gitRecords, showNames, statAt, withoutSlash, type Name } from './names';
+import { listIgnored, listWorkingTree } from './listing';
+import { fileAt, filesUnder, foldersAbove, gitRecords, showNames, statAt, withoutSlash, type Name } from './names';
 import { inKeptIndex, remove, stateFile } from './places';
 import { git } from './run';
-import { listWorkingTree } from './stage';
 import { isSubmodule, rawDiff } from './trees';
 import type { GitContext, Workspace } from './types';
 
@@ -17,19 +18,38 @@ export function setupVersionFile(ws: Workspace, edit: SetupEdit): string {
   return path.join(stateFile(ws, 'setupVersions'), edit.fingerprint);
 }
 
-/** What git does not ignore, and the dependency folders that it does: a step may take their ignore rule away. */
-async function findMade(ctx: GitContext, ws: Workspace): Promise<{ exposed: Name[]; ignored: Name[] }> {
+interface Made {
+  /** What git does not ignore. */
+  exposed: Name[];
+  /** What git does ignore, which is noted since a step may take its rule away. */
+  dependencies: Name[];
+  output: Name[];
+}
+
+async function findMade(ctx: GitContext, ws: Workspace): Promise<Made> {
   const place = inKeptIndex(ws);
   const { untracked } = await listWorkingTree(ctx, place);
-  const ignored = await gitRecords(ctx, place, ['ls-files', '-z', '-o', '-i', '--directory', '--exclude-standard']);
-  if (untracked.length + ignored.length === 0) return { exposed: [], ignored: [] };
+  const ignored = await listIgnored(ctx, place);
+  if (untracked.length + ignored.length === 0) return { exposed: [], dependencies: [], output: [] };
   const holdsTracked = new Set((await gitRecords(ctx, place, ['ls-files', '-z'])).flatMap(foldersAbove));
   const dependenciesAround = (name: Name): Name | undefined =>
     foldersAbove(name).find((folder) => DEPENDENCY_FOLDER.test(folder) && !holdsTracked.has(folder));
   return {
     exposed: untracked.map((name) => dependenciesAround(name) ?? withoutSlash(name)),
-    ignored: ignored.flatMap((name) => dependenciesAround(name) ?? []),
+    dependencies: ignored.flatMap((name) => dependenciesAround(name) ?? []),
+    output: ignored.filter((name) => dependenciesAround(name) === undefined).map(withoutSlash),
   };
+}
+
+/** By the file system's own clock, which on a network need not be this machine's. */
+function lastChangeMs(top: string, name: Name): number {
+  try {
+    return filesUnder(top, name).reduce((latest, file) => Math.max(latest, statAt(top, file)?.ctimeMs ?? 0), 0);
+  } catch (error) {
+    // A container may leave an ignored folder that its user cannot read.
+    if (codeOf(error) !== 'EACCES') throw error;
+    return Date.now();
+  }
 }
 
 async function findEdits(ctx: GitContext, ws: Workspace): Promise<SetupEdit[]> {
@@ -45,16 +65,16 @@ export async function sealSetup(ctx: GitContext, ws: Workspace): Promise<{ warni
   requireSound(ws);
   const mark = await loadKeptIndex(ctx, ws, readMark(ws)?.commit ?? 'HEAD');
   const known = new Set(readKeptOut(ws).made);
-  const { exposed, ignored } = await findMade(ctx, ws);
+  const { exposed, dependencies, output } = await findMade(ctx, ws);
   const made = [...new Set(exposed)].filter((name) => !known.has(name));
   const edits = await findEdits(ctx, ws);
 
-  keepOut(ws, [...made, ...ignored]);
+  keepOut(ws, [...made, ...dependencies]);
   fs.mkdirSync(stateFile(ws, 'setupVersions'), { recursive: true });
   for (const edit of edits) {
     if (edit.fingerprint !== 'none') fs.copyFileSync(fileAt(ws.worktree, edit.name), setupVersionFile(ws, edit));
   }
-  if (edits.length + readKeptOut(ws).edits.length > 0) updateKeptOut(ws, { edits });
+  updateKeptOut(ws, { edits, ignoredOutput: output.map((name) => [name, lastChangeMs(ws.worktree, name)]) });
   writeMark(ws, mark);
   remove(stateFile(ws, 'recreated'));
 

@@ -2,7 +2,8 @@
 // leave out a file for its size, and which drops the files of a nested repository.
 
 import { formatBytes } from '../protocol/format';
-import { editedSince, fingerprintOf, keptOutTest, type KeptOut } from './kept-out';
+import { editedSince, fingerprintOf, ignoredOutputTest, keptOutTest, type KeptOut } from './kept-out';
+import { type Listing, listWorkingTree } from './listing';
 import {
   gitRecords,
   isIgnoreFile,
@@ -10,13 +11,11 @@ import {
   nameOf,
   nonFolderAbove,
   showNames,
-  splitRecords,
   statAt,
   withoutSlash,
   type Name,
 } from './names';
-import { statOf } from './places';
-import { git, gitFailure, gitText, type Place } from './run';
+import { git, gitText, type Place } from './run';
 import { declaredSubmodules, hasOwnWork } from './submodules';
 import { dropEntries, ignoredEntries, setEntries, type Entry } from './trees';
 import type { GitContext } from './types';
@@ -41,39 +40,7 @@ export interface Staged {
   warnings: string[];
 }
 
-interface Listing {
-  changed: Name[];
-  /** A nested repository is listed as its folder, with a final slash. */
-  untracked: Name[];
-}
-
-/** From this size of index, about 2,000 files, a second process saves more time than it costs. */
-const LARGE_INDEX_BYTES = 200_000;
 const MANY_FILES = 500;
-const UNREADABLE =
-  /could not open directory(?!.*(?:No such file|Not a directory))|Permission denied|Input\/output error/;
-
-/** Git passes over what it cannot read with only a warning. Here that would lose files in silence. */
-async function listStrictly(ctx: GitContext, place: Place, args: string[]): Promise<string[]> {
-  const ran = await git(ctx, place, args);
-  const complaints = ran.stderr.split('\n').filter((line) => !line.includes('unable to access'));
-  if (complaints.some((line) => UNREADABLE.test(line))) throw gitFailure(args[0] ?? '', ran);
-  return splitRecords(ran.stdout);
-}
-
-export async function listWorkingTree(ctx: GitContext, place: Place): Promise<Listing> {
-  const others = ['ls-files', '-z', '-o', '--exclude-standard'];
-  if ((statOf(place.env?.GIT_INDEX_FILE ?? '')?.size ?? 0) >= LARGE_INDEX_BYTES) {
-    const [changed, untracked] = await Promise.all([
-      listStrictly(ctx, place, ['diff-files', '-z', '--name-only', '--ignore-submodules=dirty']),
-      listStrictly(ctx, place, others),
-    ]);
-    return { changed, untracked };
-  }
-  const records = await listStrictly(ctx, place, [...others, '-m', '-t']);
-  const tagged = (tag: string): Name[] => records.filter((record) => record[0] === tag).map((r) => r.slice(2));
-  return { changed: tagged('C'), untracked: tagged('?') };
-}
 
 /** Git looks inside a nested repository once the index has an entry there. The stand-in is then found to be deleted. */
 async function enterRepositories(ctx: GitContext, place: Place, folders: Name[]): Promise<void> {
@@ -157,6 +124,11 @@ export async function stage(ctx: GitContext, staging: Staging): Promise<Staged> 
     for (const name of ignored.drop) drop.add(name);
   }
 
+  const isIgnoredOutput = ignoredOutputTest(top, keptOut);
+  const tracked = new Set(changed);
+  const uncovered = [...add].filter((name) => !tracked.has(name) && isIgnoredOutput(name));
+  for (const name of uncovered) add.delete(name);
+
   const asSetupLeftThem = keptOut.edits
     .filter(({ name, fingerprint }) => add.has(name) && fingerprintOf(top, name) === fingerprint)
     .map(({ name, entry }): [Name, Entry] => [name, entry]);
@@ -183,6 +155,7 @@ export async function stage(ctx: GitContext, staging: Staging): Promise<Staged> 
   const edited = editedSince(top, keptOut);
   const warnings = [
     warn(edited, 'Left out: edits to what `copy` or `setup` made', 'They are not applied. Carry them over by hand.'),
+    warn(uncovered, 'Left out: what `setup` made', 'To include such a file, have a step write it again.'),
     warn(
       [...large],
       `Left out for being untracked and over ${formatBytes(staging.maxFileBytes)}`,

@@ -15,6 +15,7 @@ export interface TreeChange {
 export const isAbsent = (entry: Entry): boolean => entry.startsWith('000000');
 export const isSubmodule = (entry: Entry): boolean => entry.startsWith('160000');
 export const objectOf = (entry: Entry): string => entry.slice('000000 '.length);
+export const namesOf = (changes: TreeChange[]): Set<Name> => new Set(changes.map(({ name }) => name));
 
 export const BELAY_IDENTITY = {
   GIT_AUTHOR_NAME: 'Belay',

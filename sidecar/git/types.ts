@@ -56,10 +56,18 @@ export interface Landing {
   to: string;
 }
 
-export interface ApplyRequest {
-  /** The plan's first checkpoint, and its last. The change between them is what is applied. */
+/** The plan's first checkpoint, and its last. The change between them is what is applied. */
+interface Span {
   start: string;
   result: string;
+}
+
+export interface PlanChange extends Span {
+  ctx: GitContext;
+  ws: Workspace;
+}
+
+export interface ApplyRequest extends Span {
   message: string;
   /** A new branch to make, instead of committing to the one that the plan started from. */
   newBranch: string | null;

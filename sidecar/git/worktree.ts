@@ -23,10 +23,6 @@ import { git, gitText, treeOf, withConfig } from './run';
 import { removeScratch } from './scratch';
 import type { Checkpoint, GitContext, Workspace } from './types';
 
-export { copyFiles } from './copy';
-export { worktreeIsSound } from './link';
-export { sealSetup } from './setup';
-
 /** The repository's settings describe the checkout's file system, and the worktree may be on a better one. */
 function keepsModesAndLinks(folder: string): boolean {
   const probe = path.join(folder, 'probe');

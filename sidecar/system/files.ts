@@ -2,6 +2,9 @@ import fs from 'node:fs';
 import path from 'node:path';
 import { codeOf } from '../protocol/errors';
 
+/** Windows lets an ordinary user link only to folders. */
+export const CAN_LINK_FILES = process.platform !== 'win32';
+
 /** Runs a file operation, and gives null when its file does not exist. Any other failure is thrown. */
 export function unlessMissing<T>(operation: () => T): T | null {
   try {

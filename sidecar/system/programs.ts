@@ -11,3 +11,9 @@ export function findProgram(command: string, env: Record<string, string>): strin
 export function interactiveShell(env: Record<string, string>): string {
   return process.platform === 'win32' ? (env.ComSpec ?? 'cmd.exe') : (env.SHELL ?? '/bin/sh');
 }
+
+/** How Python is called: the system's own, and the one in a `.venv` folder. */
+export const PYTHON =
+  process.platform === 'win32'
+    ? { system: 'python', inVenv: '.venv\\Scripts\\python' }
+    : { system: 'python3', inVenv: '.venv/bin/python' };

@@ -2,7 +2,7 @@
 
 import { stripVTControlCharacters } from 'node:util';
 import type { CommandsTask } from '../core/job';
-import { sealSetup } from '../git/worktree';
+import { sealSetup } from '../git/setup';
 import { oneLine } from '../protocol/format';
 import { describeExit, startShell } from '../system/launch';
 import { checkpointAfterWork } from './checkpoint';

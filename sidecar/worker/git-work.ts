@@ -2,9 +2,13 @@
 
 import type { ApplyTask, SaveTask, Task } from '../core/job';
 import type { WorkResult } from '../core/journal';
-import { applyPlan, judgeLanding } from '../git/apply';
-import { repairWorktree, restoreCheckpoint } from '../git/restore';
-import { copyFiles, createWorktree, removeRefs, removeWorktree, sealSetup } from '../git/worktree';
+import { applyPlan } from '../git/apply';
+import { copyFiles } from '../git/copy';
+import { judgeLanding } from '../git/landing';
+import { repairWorktree } from '../git/repair';
+import { restoreCheckpoint } from '../git/restore';
+import { sealSetup } from '../git/setup';
+import { createWorktree, removeRefs, removeWorktree } from '../git/worktree';
 import { checkpoint, journalCheckpoint } from './checkpoint';
 import type { RunningAttempt } from './running-attempt';
 

@@ -6,6 +6,7 @@ import { shellWord } from '../../sidecar/system/quoting';
 import { needsAgents, useAgents } from '../support/agents';
 import { gate, type Sandbox, sandboxed } from '../support/sandbox';
 import { until } from '../support/wait';
+import { skipWithoutProgram } from '../support/skip';
 
 /** util-linux's `script` gives a command a real terminal. */
 const SCRIPT = process.platform === 'linux' ? which.sync('script', { nothrow: true }) : null;
@@ -29,10 +30,7 @@ function inTerminal(box: Sandbox, args: string[], env = {}) {
 
 describe('in a real terminal', () => {
   before(function () {
-    if (SCRIPT) return;
-    if (process.env.CI === 'true' && process.platform === 'linux') throw new Error('`script` is not installed.');
-    console.error('\n!!! SKIPPING the terminal tests. They need `script` from util-linux.\n');
-    this.skip();
+    if (!SCRIPT) skipWithoutProgram(this, '`script` from util-linux');
   });
 
   it(

@@ -10,6 +10,7 @@ import { ACTIONS } from '../../sidecar/protocol/states';
 import { dial, socketPath } from '../../sidecar/system/sockets';
 import { type Sandbox, sandboxed } from '../support/sandbox';
 import { assertAt, counted, enginePid, gated, inside, killAndWait } from '../support/steps';
+import { skipWithout } from '../support/skip';
 
 const seed = Number(process.env.SEED ?? 1);
 
@@ -242,7 +243,7 @@ describe('the home folder', () => {
       await box.run({ steps: [counted('a')] });
       assert.equal(fs.statSync(box.home).mode & 0o777, 0o700);
       assert.equal(fs.statSync(socketPath(box.home, 'engine')).mode & 0o777, 0o600);
-      if (process.getuid() !== 0) test.skip();
+      if (process.getuid() !== 0) skipWithout(test, 'root, to act as another user');
 
       const probe = `const say = (error) => console.log(error?.code);
         fs.readdir(process.argv[1], (error) => { say(error); fs.readFile(process.argv[2], (error) => { say(error);
@@ -255,7 +256,7 @@ describe('the home folder', () => {
         cwd: '/',
         encoding: 'utf8',
       });
-      if (nobody.error?.code === 'EACCES') test.skip(); // This Node is itself private.
+      if (nobody.error?.code === 'EACCES') skipWithout(test, 'a Node that other users can run');
       assert.equal(nobody.stdout, 'undefined\nEACCES\nEACCES\n');
     }),
   );

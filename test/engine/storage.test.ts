@@ -8,7 +8,7 @@ import { loadSqlite } from '../../sidecar/system/sqlite';
 import { isAlive } from '../support/processes';
 import { DIST, gate, sandboxed } from '../support/sandbox';
 import { assertAt, counted, gated, inside } from '../support/steps';
-import { editDatabase, fillDisk, mountSmallHome, openDatabaseOf } from '../support/storage';
+import { editDatabase, fillDisk, mountSmallDisk, openDatabaseOf } from '../support/storage';
 import { until } from '../support/wait';
 
 async function refusal(box, ...args: string[]) {
@@ -71,7 +71,7 @@ describe('storage faults', () => {
   it(
     'on a full disk a worker stops its command, nothing new starts, and work goes on when there is space',
     sandboxed(async (box, test) => {
-      if (!mountSmallHome(box, 24)) test.skip();
+      mountSmallDisk(box, test, box.home, 24);
       const run = `echo $$ >> "$OUT/a"; ${gate('print')}; seq 100000; ${gate('a.go')}`;
       const { id } = await box.submit({ steps: [{ name: 'a', run, repeatable: true }] });
       const { command } = await inside(box, id, 'a');

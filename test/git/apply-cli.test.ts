@@ -3,7 +3,7 @@ import fs from 'node:fs';
 import type { DiffView, PruneReport } from '../../sidecar/protocol/views';
 import { signal } from '../support/processes';
 import { gate, sandboxed } from '../support/sandbox';
-import { checkoutState, shell } from './plan';
+import { checkoutState, hook, shell } from './plan';
 
 describe('apply, from the command line', () => {
   it(
@@ -25,6 +25,16 @@ describe('apply, from the command line', () => {
 
       await box.json('apply', second.id, '--branch', 'proposal');
       assert.equal(shell(box, 'git show proposal:README.md; git branch --show-current'), 'plan\nmain');
+    }),
+  );
+
+  it(
+    'that was meant for a new branch is not advised to go to the old one',
+    sandboxed(async (box) => {
+      const { id } = await box.run({ steps: [{ run: 'echo > a' }] });
+      hook(box, 'pre-commit', 'false');
+      const { reason } = JSON.parse((await box.belay('apply', id, '--branch', "it's", '--json')).stdout);
+      assert.ok(reason.message.includes(`belay apply ${id} --branch 'it'\\''s'`), reason.message);
     }),
   );
 

@@ -2,10 +2,11 @@ import assert from 'node:assert/strict';
 import fs from 'node:fs';
 import path from 'node:path';
 import which from 'which';
-import { judgeLanding } from '../../sidecar/git/apply';
+import { judgeLanding } from '../../sidecar/git/landing';
 import type { ApplyResult } from '../../sidecar/git/types';
 import { sandboxed } from '../support/sandbox';
-import { bindByPermissions, checkoutState, hook, shell, startPlan, wrapGit } from './plan';
+import { checkoutState, hook, shell, startPlan, wrapGit } from './plan';
+import { skipWithout, skipWithoutProgram } from '../support/skip';
 
 const LINES = '1\n2\n3\n4\n5\n6\n7\n8\n9\n';
 const edit = (from: string, to: string) => `sed 's/^${from}$/${to}/' f > f.new; mv f.new f`;
@@ -88,7 +89,8 @@ describe('an apply', () => {
     "signs with the user's key, and is blocked when that fails",
     sandboxed(async (box, test) => {
       const keygen = which.sync('ssh-keygen', { nothrow: true });
-      if (!keygen || /^git version 2\.3[0-3]\./.test(box.git(['version']))) test.skip();
+      if (!keygen) skipWithoutProgram(test, 'ssh-keygen');
+      if (/^git version 2\.3[0-3]\./.test(box.git(['version']))) skipWithout(test, 'git 2.34');
       shell(
         box,
         `git config commit.gpgSign true; git config gpg.format ssh
@@ -296,20 +298,6 @@ describe('an apply', () => {
       blockedBy(await plan.apply({}, breakFilter), /could not land the commit:[^]*smudge filter x failed/);
       assert.deepEqual(checkoutState(box), before);
       box.git(['config', 'filter.x.smudge', 'cat']);
-      applied(await plan.apply());
-    }),
-  );
-
-  it(
-    'is blocked by a read-only folder rather than half done',
-    sandboxed(async (box, test) => {
-      if (process.getuid?.() === 0 || !bindByPermissions(box)) test.skip();
-      box.commit({ 'd/a': '' });
-      const plan = await startPlan(box);
-      await plan.step('rm d/a');
-      shell(box, 'chmod 555 d');
-      blockedBy(await plan.apply(), /read-only: d\./);
-      shell(box, 'chmod 755 d');
       applied(await plan.apply());
     }),
   );

@@ -4,7 +4,7 @@ import path from 'node:path';
 import { takeCheckpoint } from '../../sidecar/git/checkpoint';
 import { removeWorktree } from '../../sidecar/git/worktree';
 import { sandboxed } from '../support/sandbox';
-import { bindByPermissions, checkoutState, filesOf, hook, library, shell, startPlan, wrapGit } from './plan';
+import { boundByPermissions, checkoutState, filesOf, hook, library, shell, startPlan, wrapGit } from './plan';
 
 describe('a checkpoint', () => {
   it(
@@ -173,7 +173,7 @@ describe('a checkpoint', () => {
   it(
     'fails with the cause when git cannot read or write, and works once that is fixed',
     sandboxed(async (box, test) => {
-      if (!bindByPermissions(box)) test.skip();
+      wrapGit(box, `exec ${boundByPermissions(test)} "$GIT" "$@"`);
       const plan = await startPlan(box);
       await assert.rejects(plan.step('mkdir d; echo > d/f; chmod 0 d'), /could not open directory 'd\/'/);
       await assert.rejects(plan.step('chmod 755 d; chmod 0 d/f'), /d\/f.*Permission denied/);

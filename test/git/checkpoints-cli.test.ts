@@ -42,6 +42,25 @@ describe('checkpoints, from the command line', () => {
   );
 
   it(
+    'with checkpoints off, undoing a revert keeps the finished steps finished',
+    sandboxed(async (box) => {
+      const steps = [{ run: 'echo >> "$OUT/runs"; echo 1 > a' }, { run: 'test -e "$OUT/fixed"' }];
+      const agent = { type: 'acp', command: 'false' };
+      box.settings({ agents: { broken: agent } });
+      const { id } = await box.run({ checkpoints: false, crew: { planner: 'broken', worker: 'broken' }, steps });
+      await box.json('revert', id);
+      const { checkpoints } = await box.rest(id);
+      await box.json('rollback', id, checkpoints.find(({ label }) => label === 'before revert').id);
+      const states = (await box.rest(id)).steps.map(({ state }) => state);
+      assert.deepEqual(states, ['succeeded', 'pending']);
+      box.open('fixed');
+      await box.json('resume', id);
+      assert.deepEqual([(await box.rest(id)).reason.code, box.lines('runs').length], ['ready-to-apply', 1]);
+      assert.deepEqual(await changed(box, id), ['a']);
+    }),
+  );
+
+  it(
     'a rollback takes files and steps back, and can be undone with edits by hand intact',
     sandboxed(async (box) => {
       const steps = [
@@ -105,6 +124,34 @@ describe('checkpoints, from the command line', () => {
       assert.deepEqual([fs.existsSync(worktree), box.git(['for-each-ref', 'refs/belay'])], [false, '']);
       assert.deepEqual(fs.readdirSync(path.join(box.repo, '.git/worktrees')), []);
       assert.deepEqual(checkoutState(box), before);
+    }),
+  );
+
+  for (const flags of [[], ['--include-dirty']]) {
+    it(
+      `diff leaves out what was merged into the worktree from the branch${flags.length ? ', and uncommitted work' : ''}`,
+      sandboxed(async (box) => {
+        box.write({ draft: 'mine\n' });
+        const { id, worktree } = await box.run({ steps: [{ run: 'echo plan > README.md' }] }, ...flags);
+        box.write({ 'README.md': 'user\n', theirs: '' });
+        shell(box, 'git add README.md theirs; git commit -qm user');
+        shell(box, 'git commit -qam plan; git merge main || echo both > README.md', worktree);
+        assert.deepEqual(await changed(box, id), ['README.md']);
+        assert.match((await box.belay('diff', id)).stdout, /^-user\n\+both$/m);
+        assert.equal((await box.json('apply', id)).state, 'applied');
+        assert.deepEqual(await changed(box, id), ['README.md']);
+      }),
+    );
+  }
+
+  it(
+    'diff says that it ends at the last checkpoint when the worktree has gone',
+    sandboxed(async (box) => {
+      const { id, worktree } = await box.run({ steps: [{ run: 'echo > a' }] });
+      fs.rmSync(worktree, { recursive: true });
+      const { files, warning } = await box.json<DiffView>('diff', id);
+      assert.equal(files[0].path, 'a');
+      assert.match(warning, /ends at the last checkpoint.*is gone/);
     }),
   );
 

@@ -41,7 +41,7 @@ describe('a diff', () => {
   );
 
   it(
-    'shows work in progress without disturbing the checkpoints, and the last checkpoint once the worktree is gone',
+    'shows work in progress without disturbing the checkpoints, and says so once the worktree is gone',
     sandboxed(async (box) => {
       const plan = await startPlan(box);
       const live = async () => box.git(['ls-tree', '--name-only', await snapshotLive(plan.ctx, plan.ws, plan.start)]);
@@ -51,7 +51,7 @@ describe('a diff', () => {
       assert.deepEqual([first, taken.changed, second], ['README.md\na\nb', true, 'README.md\na\nb']);
       assert.equal(plan.sh('git status -s'), '?? a\n?? b');
       fs.rmSync(plan.dir, { recursive: true });
-      assert.equal(await live(), 'README.md');
+      await assert.rejects(live(), /is gone/);
     }),
   );
 });

@@ -1,14 +1,7 @@
 import assert from 'node:assert/strict';
 import fs from 'node:fs';
 import path from 'node:path';
-import {
-  branchTip,
-  checkBranchName,
-  findRepository,
-  gitVersion,
-  inspectOrigin,
-  snapshotDirty,
-} from '../../sidecar/git/origin';
+import { checkBranchName, findRepository, gitVersion, inspectOrigin, snapshotDirty } from '../../sidecar/git/origin';
 import { proposeSettings } from '../../sidecar/git/propose';
 import { sandboxed } from '../support/sandbox';
 import { checkoutState, shell, wrapGit } from './plan';
@@ -44,10 +37,7 @@ describe('where a plan starts', () => {
       }
       await assert.rejects(inspectOrigin(ctx, folder, 'v1'), /packages\/web is not in commit/);
 
-      const later = box.commit({ '.gitmodules': '' });
-      assert.equal(await branchTip(ctx, origin), later);
-      assert.equal(await branchTip(ctx, { ...origin, branch: null }), later);
-      assert.equal(await branchTip(ctx, { ...origin, branch: 'deleted' }), commit);
+      box.commit({ '.gitmodules': '' });
       box.git(['bisect', 'start']);
       assert.match((await inspectOrigin(ctx, folder, null)).warnings.join(), /bisect is in progress.*Submodules/);
     }),

@@ -5,10 +5,12 @@ import which from 'which';
 import { applyPlan } from '../../sidecar/git/apply';
 import { takeCheckpoint } from '../../sidecar/git/checkpoint';
 import { inspectOrigin, snapshotDirty } from '../../sidecar/git/origin';
-import { repairWorktree, restoreCheckpoint } from '../../sidecar/git/restore';
+import { repairWorktree } from '../../sidecar/git/repair';
+import { restoreCheckpoint } from '../../sidecar/git/restore';
 import type { ApplyRequest, GitContext, Landing, Workspace } from '../../sidecar/git/types';
 import { createWorktree } from '../../sidecar/git/worktree';
 import type { Sandbox } from '../support/sandbox';
+import { skipWithout } from '../support/skip';
 
 let plans = 0;
 
@@ -121,14 +123,15 @@ export function wrapGit(box: Sandbox, script: string) {
   };
 }
 
-/** Makes file permissions bind the sandbox's git, even for root. False where that cannot be done. */
-export function bindByPermissions(box: Sandbox) {
-  if (process.getuid?.() !== 0) return process.platform !== 'win32';
+/** The words to put before a command so that file permissions bind it, even for root. Skips the test where none do. */
+export function boundByPermissions(test: Mocha.Context) {
+  if (process.platform === 'win32') test.skip();
+  if (process.getuid() !== 0) return '';
   const setpriv = which.sync('setpriv', { nothrow: true });
   const drop = '--bounding-set=-dac_override,-dac_read_search';
-  if (!setpriv || spawnSync(setpriv, [drop, 'true']).status !== 0) return false;
-  wrapGit(box, `exec ${setpriv} ${drop} "$GIT" "$@"`);
-  return true;
+  if (!setpriv || spawnSync(setpriv, [drop, 'true']).status !== 0)
+    skipWithout(test, 'setpriv, to bind root by permissions');
+  return `${setpriv} ${drop}`;
 }
 
 /** A second repository beside the sandbox's own, with one commit. */

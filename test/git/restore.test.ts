@@ -2,8 +2,10 @@ import assert from 'node:assert/strict';
 import fs from 'node:fs';
 import path from 'node:path';
 import fc from 'fast-check';
-import { repairWorktree, restoreCheckpoint } from '../../sidecar/git/restore';
-import { sealSetup, worktreeIsSound } from '../../sidecar/git/worktree';
+import { repairWorktree } from '../../sidecar/git/repair';
+import { restoreCheckpoint } from '../../sidecar/git/restore';
+import { worktreeIsSound } from '../../sidecar/git/link';
+import { sealSetup } from '../../sidecar/git/setup';
 import { sandboxed } from '../support/sandbox';
 import { checkoutState, filesOf, shell, startPlan } from './plan';
 

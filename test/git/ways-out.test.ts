@@ -1,6 +1,6 @@
 import assert from 'node:assert/strict';
 import type { ApplyResult } from '../../sidecar/git/types';
-import { sealSetup } from '../../sidecar/git/worktree';
+import { sealSetup } from '../../sidecar/git/setup';
 import { sandboxed } from '../support/sandbox';
 import { library, shell, startPlan } from './plan';
 

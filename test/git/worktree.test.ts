@@ -3,16 +3,13 @@ import fs from 'node:fs';
 import path from 'node:path';
 import which from 'which';
 import { listChanges } from '../../sidecar/git/diff';
-import {
-  copyFiles,
-  createWorktree,
-  removeRefs,
-  removeWorktree,
-  sealSetup,
-  worktreeIsSound,
-} from '../../sidecar/git/worktree';
+import { copyFiles } from '../../sidecar/git/copy';
+import { worktreeIsSound } from '../../sidecar/git/link';
+import { sealSetup } from '../../sidecar/git/setup';
+import { createWorktree, removeRefs, removeWorktree } from '../../sidecar/git/worktree';
 import { sandboxed } from '../support/sandbox';
 import { checkoutState, filesOf, library, shell, startPlan, workspace } from './plan';
+import { skipWithoutProgram } from '../support/skip';
 
 describe("a plan's worktree", () => {
   it(
@@ -76,6 +73,23 @@ describe("a plan's worktree", () => {
       await plan.step('echo setup > lockfile; git add -A');
       await plan.apply();
       assert.equal(box.git(['show', '--format=', '--name-only']), 'gen/work');
+    }),
+  );
+
+  it(
+    "keeps setup's ignored output out when a step drops the rule, but for what a step writes",
+    sandboxed(async (box) => {
+      box.commit({ '.gitignore': 'out/\n*.key\n' });
+      const plan = await startPlan(box);
+      plan.sh('mkdir -p out/deep; echo > out/deep/a; echo > out/b; echo secret > dev.key');
+      await sealSetup(plan.ctx, plan.ws);
+      const { warnings } = await plan.step('rm .gitignore; git add -A');
+      assert.deepEqual(plan.held(), ['README.md']);
+      assert.match(warnings.join(), /what `setup` made: dev\.key, out\/b(,| and) out\/deep\/a\./);
+      await plan.step('echo step > out/b; cp -p README.md out/new');
+      assert.deepEqual(plan.held(), ['README.md', 'out/b', 'out/new']);
+      await plan.rollback(plan.start);
+      assert.equal(plan.read('dev.key'), 'secret\n');
     }),
   );
 
@@ -167,7 +181,7 @@ describe("a plan's worktree", () => {
   it(
     'holds LFS files as pointers and gives them back as content',
     sandboxed(async (box, test) => {
-      if (!which.sync('git-lfs', { nothrow: true })) test.skip();
+      if (!which.sync('git-lfs', { nothrow: true })) skipWithoutProgram(test, 'git-lfs');
       shell(box, 'git lfs install --local; git lfs track "*.bin"');
       box.commit({ 'a.bin': 'first' });
       const plan = await startPlan(box);

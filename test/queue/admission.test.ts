@@ -19,6 +19,7 @@ import {
   submit,
   withDatabase,
 } from './support';
+import { skipWithout } from '../support/skip';
 
 const note = (word: string) => `echo ${word} >> "$OUT/ran"`;
 const problems = async (box: Sandbox) =>
@@ -57,7 +58,7 @@ describe('the queue', () => {
       if (process.platform === 'win32') test.skip();
       // The kernel samples the load every five seconds, and this loop is load enough. Some sandboxes always report none.
       const giveUpAt = performance.now() + 15_000;
-      while (os.loadavg()[0] < 0.03) if (performance.now() > giveUpAt) test.skip();
+      while (os.loadavg()[0] < 0.03) if (performance.now() > giveUpAt) skipWithout(test, 'a load average');
       assert.equal((await box.belay('config', 'set', 'maxLoad', '0.000001')).code, 0);
       const plan = await box.submit(commands(note('once')));
       assert.equal(standing(plan), 'queued machine-busy');

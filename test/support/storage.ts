@@ -3,6 +3,7 @@ import fs from 'node:fs';
 import path from 'node:path';
 import { loadSqlite } from '../../sidecar/system/sqlite';
 import { DIST, type Sandbox } from './sandbox';
+import { skipWithout } from './skip';
 
 export function openDatabaseOf(box: Sandbox) {
   return loadSqlite(DIST).open(path.join(box.home, 'belay.db'));
@@ -17,20 +18,18 @@ export function editDatabase<T>(box: Sandbox, edit: (db) => T): T {
   }
 }
 
-/** Puts the sandbox's home on a small file system of its own. False where this user may not mount one. */
-export function mountSmallHome(box: Sandbox, megabytes: number) {
-  fs.mkdirSync(box.home);
-  if (spawnSync('mount', ['-t', 'tmpfs', '-o', `size=${megabytes}m,mode=700`, 'tmpfs', box.home]).status !== 0) {
-    console.error('\n!!! SKIPPING a full-disk test: it needs the right to mount a tmpfs.\n');
-    return false;
+/** Puts a folder of the sandbox on a small file system of its own. The test is skipped where that is not allowed. */
+export function mountSmallDisk(box: Sandbox, test: Mocha.Context, folder: string, megabytes: number) {
+  fs.mkdirSync(folder);
+  if (spawnSync('mount', ['-t', 'tmpfs', '-o', `size=${megabytes}m,mode=700`, 'tmpfs', folder]).status !== 0) {
+    skipWithout(test, 'the right to mount a tmpfs');
   }
   const close = box.close.bind(box);
   box.close = async () => {
     await box.killEverything();
-    spawnSync('umount', ['-l', box.home]);
+    spawnSync('umount', ['-l', folder]);
     await close();
   };
-  return true;
 }
 
 /** Takes all the free space beside `file`. */

@@ -2,19 +2,20 @@ import fs from 'node:fs';
 import path from 'node:path';
 import { headCommit, lineage } from '../../core/history';
 import { type Checkpoint, currentStep, liveSteps, type Plan, type Step } from '../../core/plan';
+import { endsOfDiff } from '../../git/change';
 import { listChanges, readFile, snapshotLive } from '../../git/diff';
-import type { GitContext } from '../../git/types';
+import { requireRepository } from '../../git/link';
 import { BelayError, messageOf } from '../../protocol/errors';
 import { oneLine } from '../../protocol/format';
 import type { Result } from '../../protocol/methods';
 import type { Params } from '../../protocol/params';
-import type { Engine } from '../engine';
 import { gitEnvironment } from '../plan-environment';
-import { workspaceOf } from '../supervisor';
+import { workspaceOf } from '../workspace';
 import type { Call } from './call';
 
 /** A null `to` means the worktree as it is now. */
 type Range = { from: string; to: string | null };
+type Ends = { from: string; to: string };
 
 /** The checkout that the plan came from may have been a linked worktree, since removed. */
 function readableFolder({ origin }: Plan): string {
@@ -60,24 +61,27 @@ function wholeRange(plan: Plan): Range {
   return { from, to: plan.landed || plan.readiness === 'unsealed' ? headCommit(plan) : null };
 }
 
-/** What stops a checkpoint also stops this, and that is just when a person wants to see what is safe. */
-async function current(engine: Engine, plan: Plan, git: GitContext): Promise<{ to: string; warning: string | null }> {
-  const workspace = workspaceOf(engine.home, plan, engine.plans.world.machine);
-  try {
-    return { to: await snapshotLive(git, workspace, headCommit(plan)), warning: null };
-  } catch (error) {
-    const warning = `This diff ends at the last checkpoint, since the worktree cannot be read: ${messageOf(error)}`;
-    return { to: headCommit(plan), warning };
-  }
-}
-
 export async function diff({ engine }: Call, { id, step }: Params<'belay/diff'>): Promise<Result<'belay/diff'>> {
   const plan = engine.plans.get(id);
-  const git = { env: gitEnvironment(engine.home, plan.id) };
-  const { from, to: fixed } = step === undefined ? wholeRange(plan) : stepRange(plan, step);
-  const { to, warning } = fixed === null ? await current(engine, plan, git) : { to: fixed, warning: null };
+  const ctx = { env: gitEnvironment(engine.home, plan.id) };
+  const ws = workspaceOf(engine.home, plan, engine.plans.world.machine);
+  requireRepository(ws);
+  const range = step === undefined ? wholeRange(plan) : stepRange(plan, step);
+  const upTo = async (files: string): Promise<Ends> =>
+    step === undefined && plan.head !== null
+      ? endsOfDiff({ ctx, ws, start: range.from, result: headCommit(plan) }, files)
+      : { from: range.from, to: files };
+  let ends: Ends;
+  let warning: string | null = null;
+  try {
+    ends = await upTo(range.to ?? (await snapshotLive(ctx, ws, headCommit(plan))));
+  } catch (error) {
+    // What stops a checkpoint also stops this, and that is just when a person wants to see what is safe.
+    warning = `This diff ends at the last checkpoint, since the worktree cannot be read: ${messageOf(error)}`;
+    ends = { from: range.from, to: range.to ?? headCommit(plan) };
+  }
   const repo = readableFolder(plan);
-  return { repo, from, to, warning, files: await listChanges(git, repo, from, to) };
+  return { repo, ...ends, warning, files: await listChanges(ctx, repo, ends.from, ends.to) };
 }
 
 export async function file(

@@ -8,7 +8,7 @@ import type { PruneReport } from '../../protocol/views';
 import { followers, idsInStates } from '../../store/queries';
 import { diskUse } from '../../system/files';
 import { planDir } from '../../system/paths';
-import { workspaceOf } from '../supervisor';
+import { workspaceOf } from '../workspace';
 import { act } from './act';
 import type { Call } from './call';
 

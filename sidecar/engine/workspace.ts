@@ -1,0 +1,16 @@
+import path from 'node:path';
+import type { MachineSettings } from '../config/types';
+import type { Plan } from '../core/plan';
+import type { Workspace } from '../git/types';
+import { planDir } from '../system/paths';
+
+export function workspaceOf(home: string, plan: Plan, machine: MachineSettings): Workspace {
+  const { id: planId, origin, worktree } = plan;
+  return {
+    planId,
+    origin,
+    worktree,
+    stateDir: path.join(planDir(home, planId), 'git'),
+    maxFileBytes: machine.maxFileBytes,
+  };
+}
