@@ -65,7 +65,8 @@ const quickStart = (...plugins) => ({
 
 const bundles = [
   { entryPoints: { engine: PROGRAMS.engine }, plugins: [shared('fs'), shared('path')] },
-  { entryPoints: { worker: PROGRAMS.worker }, ...quickStart(separate(/^\.\.\/agents$/, 'agents.js')) },
+  { entryPoints: { worker: PROGRAMS.worker }, ...quickStart() },
+  { entryPoints: { 'worker-main': PROGRAMS['worker-main'] }, ...quickStart(separate(/^\.\.\/agents$/, 'agents.js')) },
   { entryPoints: { agents: 'sidecar/agents/index.ts' } },
   {
     entryPoints: { belay: PROGRAMS.belay },

@@ -31,7 +31,7 @@ export function buildForCoverage() {
     define: { ...constants(true), __dirname: JSON.stringify(dist) },
   });
   for (const [name, source] of Object.entries(PROGRAMS)) {
-    fs.writeFileSync(path.join(dist, `${name}.js`), `require(${JSON.stringify(compiled(source))});\n`);
+    fs.writeFileSync(path.join(dist, `${name}.js`), `module.exports = require(${JSON.stringify(compiled(source))});\n`);
   }
 }
 

@@ -9,7 +9,7 @@ import { readText, writeAtomically } from '../system/files';
 import { homeFile } from '../system/paths';
 import type { Sqlite } from '../system/sqlite';
 
-const PROGRAMS = ['engine.js', 'worker.js', 'agents.js'];
+const PROGRAMS = ['engine.js', 'worker.js', 'worker-main.js', 'agents.js'];
 
 export function setLaunch(home: string, launch: EngineLaunch): void {
   const text = JSON.stringify(launch);

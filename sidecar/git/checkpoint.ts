@@ -1,10 +1,10 @@
 import { loadKeptIndex, signature, writeMark } from './kept-index';
 import { readKeptOut } from './kept-out';
 import { headTrailers, requireSound } from './link';
-import { statAt } from './names';
+import { foldersAbove, statAt } from './names';
 import { inKeptIndex, inWorktree, ownIndexFile, statOf } from './places';
 import { hold } from './refs';
-import { gitText, type Place } from './run';
+import { forObjects, gitText, type Place } from './run';
 import { stage, type Staged } from './stage';
 import { privateCommit } from './trees';
 import type { Checkpoint, CheckpointRequest, GitContext, Workspace } from './types';
@@ -27,7 +27,8 @@ export async function takeCheckpoint(ctx: GitContext, ws: Workspace, request: Ch
   const place = inKeptIndex(ws);
   const before = await loadKeptIndex(ctx, ws, request.parent);
   const staged = await stageWorktree(ctx, ws, place, before.ownIndex !== signature(ownIndexFile(ws)));
-  const tree = staged.touched ? await gitText(ctx, place, ['write-tree']) : before.tree;
+  const trees = 1 + new Set(staged.touched.flatMap(foldersAbove)).size;
+  const tree = staged.touched.length > 0 ? await gitText(ctx, forObjects(place, trees), ['write-tree']) : before.tree;
   const changed = tree !== before.tree;
 
   let commit = request.parent;

@@ -186,3 +186,8 @@ export function withEnv<P extends Place>(place: P, env: Record<string, string>):
 export function withConfig<P extends Place>(place: P, ...config: string[]): P {
   return { ...place, config: [...(place.config ?? []), ...config] };
 }
+
+/** Git needs a temporary folder to flush objects in a batch. For one or two, that costs more than it saves. */
+export function forObjects<P extends Place>(place: P, count: number): P {
+  return count > 2 ? place : withConfig(place, 'core.fsyncMethod=fsync');
+}

@@ -15,7 +15,7 @@ import {
   withoutSlash,
   type Name,
 } from './names';
-import { git, gitText, type Place } from './run';
+import { forObjects, git, gitText, type Place } from './run';
 import { declaredSubmodules, hasOwnWork } from './submodules';
 import { dropEntries, ignoredEntries, setEntries, type Entry } from './trees';
 import type { GitContext } from './types';
@@ -33,8 +33,8 @@ export interface Staging {
 }
 
 export interface Staged {
-  /** False when the index certainly holds the same files as before. */
-  touched: boolean;
+  /** Empty when the index certainly holds the same files as before. */
+  touched: Name[];
   /** What the index does not hold, though git does not ignore it. */
   unheld: Name[];
   warnings: string[];
@@ -105,7 +105,7 @@ async function addFiles(ctx: GitContext, place: Place, names: Name[]): Promise<N
   if (names.length === 0) return [];
   if (names.length >= MANY_FILES) ctx.onOutput?.(`Saving ${names.length} changed files\n`);
   const args = ['update-index', '--add', '--remove', '--replace', '-z', '--stdin'];
-  const { stderr } = await git(ctx, place, args, { input: joinRecords(names) });
+  const { stderr } = await git(ctx, forObjects(place, names.length), args, { input: joinRecords(names) });
   return [...stderr.matchAll(/^Ignoring path (.*)$/gm)].map((match) => nameOf(match[1] ?? ''));
 }
 
@@ -168,7 +168,7 @@ export async function stage(ctx: GitContext, staging: Staging): Promise<Staged> 
       : warn(nested, 'Left out: nested repository', 'List it under `copy` if the plan needs it.'),
   ].flat();
   return {
-    touched: add.size + drop.size + asSetupLeftThem.length + nested.length > 0,
+    touched: [...add, ...drop, ...asSetupLeftThem.map(([name]) => name), ...nested],
     unheld: [...edited, ...large, ...refused, ...busy, ...nested.map((name) => `${name}/.git`)],
     warnings,
   };

@@ -4,12 +4,14 @@ import { reviveEngine } from './revive';
 
 /** Output can come in thousands of pieces a second, and each poke has the engine read. */
 const POKE_GAP_MS = 15;
+/** The engine reads everything when the attempt ends, so one that is over by then need not poke it at all. */
+const FIRST_POKE_MS = 100;
 /** The engine's idle worker starts the next engine at once. Busy ones wait a little, so that usually only one does. */
 const BUSY_PAUSE_MS = 300;
 
 /** A worker's connections: to the engine that started it, and later to each engine that takes over. */
 export class EngineLinks {
-  busy = false;
+  private busy = false;
   private readonly sockets = new Set<net.Socket>();
   private revival = Promise.resolve();
   private poking: 'idle' | 'resting' | 'due' = 'idle';
@@ -42,6 +44,12 @@ export class EngineLinks {
     });
   }
 
+  /** Call it when the job arrives. */
+  begin(): void {
+    this.busy = true;
+    this.rest(FIRST_POKE_MS);
+  }
+
   poke(): void {
     if (this.poking !== 'idle') {
       this.poking = 'due';
@@ -49,16 +57,20 @@ export class EngineLinks {
     }
     // An engine that is not reading has bytes waiting already, and needs no more.
     for (const socket of this.sockets) if (socket.writableLength === 0) socket.write('.');
-    this.poking = 'resting';
-    setTimeout(() => {
-      const due = this.poking === 'due';
-      this.poking = 'idle';
-      if (due) this.poke();
-    }, POKE_GAP_MS);
+    this.rest(POKE_GAP_MS);
   }
 
   /** Resolves when the worker may exit without leaving its result unread. */
   async released(): Promise<void> {
     if (this.sockets.size === 0) await reviveEngine(this.home, 0);
+  }
+
+  private rest(gapMs: number): void {
+    this.poking = 'resting';
+    setTimeout(() => {
+      const due = this.poking === 'due';
+      this.poking = 'idle';
+      if (due) this.poke();
+    }, gapMs);
   }
 }

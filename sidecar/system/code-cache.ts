@@ -1,0 +1,26 @@
+import fs from 'node:fs';
+import vm from 'node:vm';
+import { unlessMissing, writeAtomically } from './files';
+
+export interface Loaded<Exports> {
+  exports: Exports;
+  /** Saves what V8 has compiled by now for later processes, unless this one could use what an earlier one saved. */
+  keepCompiled: () => void;
+}
+
+/**
+ * `require` for a bundle beside this one that short-lived processes load over and over. V8 refuses code that another
+ * version compiled, but cannot tell that the source has changed, so the file must never be changed in place.
+ */
+export function requireCompiled<Exports>(file: string): Loaded<Exports> {
+  const cache = `${file}.cache`;
+  const cachedData = unlessMissing(() => fs.readFileSync(cache)) ?? undefined;
+  const source = `(function (module, require) {${fs.readFileSync(file, 'utf8')}\n})`;
+  const script = new vm.Script(source, { filename: file, cachedData });
+  const loaded = { exports: {} as Exports };
+  (script.runInThisContext() as (module: object, load: NodeJS.Require) => void)(loaded, require);
+  const keepCompiled = (): void => {
+    if (script.cachedDataRejected !== false) writeAtomically(cache, script.createCachedData());
+  };
+  return { exports: loaded.exports, keepCompiled };
+}
