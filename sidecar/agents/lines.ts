@@ -1,8 +1,9 @@
 import type { Readable } from 'node:stream';
 import { formatBytes } from '../protocol/format';
+import { MIB } from '../protocol/limits';
 
 /** Room for a tool result that holds an image, and still a bound on a line that never ends. */
-export const MAX_LINE_BYTES = 16 * 1024 * 1024;
+export const MAX_LINE_BYTES = 16 * MIB;
 
 export interface LineSplitter {
   push(chunk: Buffer): void;

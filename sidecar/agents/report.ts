@@ -3,19 +3,18 @@
 import type { Readable, Writable } from 'node:stream';
 import { codeOf } from '../protocol/errors';
 import { oneLine, truncate } from '../protocol/format';
+import { describeExit, type Exit } from '../system/launch';
 import { classify } from './failures';
 import { parseObject, type Json } from './json';
 import { readLines, type LineSplitter } from './lines';
 import { countTokens } from './tokens';
-import type { AgentEvent, AgentFailure, AgentResult, AgentSession, Tokens } from './types';
+import type { AgentEvent, AgentFailure, AgentResult, Tokens } from './types';
 
 const COMPACTION = 'compaction';
 const MAX_TITLE_CHARS = 200;
 const MAX_NOTICE_CHARS = 2000;
 const MAX_STDERR_LINE_BYTES = 64 * 1024;
 const STDERR_LINES_KEPT = 5;
-
-export type Exit = Parameters<AgentSession['finish']>[0];
 
 /** One run's events. It gives one result at most, and ends only the tools that it started. */
 export class Report {
@@ -132,12 +131,11 @@ export class Report {
   }
 
   /** The result, or the failure of a program that ended without one. */
-  outcome({ code, signal }: Exit): AgentResult {
+  outcome(exit: Exit): AgentResult {
     if (this.result) return this.result;
-    const how = signal === null ? `exited with code ${code}` : `was ended by ${signal}`;
     const said = this.lastErrors.join(' ');
-    const text = `The agent ${how} without a result${said === '' ? '.' : `: ${said}`}`;
+    const text = `The agent ${describeExit(exit)} without a result${said === '' ? '.' : `: ${said}`}`;
     // A program that was killed did not choose its last words.
-    return { kind: 'failure', failure: classify(text, signal === null ? {} : { kind: 'other' }) };
+    return { kind: 'failure', failure: classify(text, exit.signal === null ? {} : { kind: 'other' }) };
   }
 }

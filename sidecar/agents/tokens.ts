@@ -1,7 +1,5 @@
 import type { Tokens } from './types';
 
-export const NO_TOKENS: Tokens = { input: 0, output: 0, cacheRead: 0, cacheWrite: 0 };
-
 function combine(a: Tokens, b: Tokens, operation: (a: number, b: number) => number): Tokens {
   return {
     input: operation(a.input, b.input),

@@ -3,6 +3,7 @@
 
 import type { Readable, Writable } from 'node:stream';
 import type { AgentType } from '../config/types';
+import type { Exit } from '../system/launch';
 
 export interface AgentProgram {
   type: AgentType;
@@ -81,7 +82,7 @@ export interface AgentSession {
    * Called once, after the program has gone and its output has been read. Emits what usage can still be found, and
    * returns the result: the one already emitted, or else a failure classified from the exit and stderr.
    */
-  finish(exit: { code: number | null; signal: string | null }): Promise<AgentResult>;
+  finish(exit: Exit): Promise<AgentResult>;
 }
 
 export interface Invocation {

@@ -5,7 +5,7 @@ import fs from 'node:fs';
 import path from 'node:path';
 import { formatBytes } from '../protocol/format';
 import { MAX_OUTPUT_BYTES } from '../protocol/limits';
-import { readRange, unlessMissing } from '../system/files';
+import { namesInFolder, readRange } from '../system/files';
 
 const SEGMENTS = 16;
 const HEAD_SEGMENTS = 8;
@@ -49,9 +49,7 @@ export function readOutput(dir: string, offset: number, most: number): { text: s
   const index = Math.floor(offset / SEGMENT_BYTES);
   let bytes = readRange(segmentFile(dir, index), offset % SEGMENT_BYTES, most);
   if (bytes === null) {
-    const kept = (unlessMissing(() => fs.readdirSync(dir)) ?? []).map((name) =>
-      Number(/^output\.(\d+)$/.exec(name)?.[1]),
-    );
+    const kept = namesInFolder(dir).map((name) => Number(/^output\.(\d+)$/.exec(name)?.[1]));
     const next = Math.min(...kept.filter((later) => later > index)) * SEGMENT_BYTES;
     if (next === Infinity) return { text: '', next: offset };
     const limit = `an attempt keeps ${formatBytes(MAX_OUTPUT_BYTES)}`;

@@ -1,4 +1,4 @@
-import { BelayError, EXIT_CODES, type ErrorCode, messageOf, RPC_ERROR_CODE } from '../protocol/errors';
+import { BelayError, type ErrorCode, EXIT_CODES, type Lack, messageOf, RPC_ERROR_CODE } from '../protocol/errors';
 import { formatBytes } from '../protocol/format';
 import { MAX_REQUEST_BYTES } from '../protocol/limits';
 import type { Result } from '../protocol/methods';
@@ -6,11 +6,11 @@ import type { Method, Params } from '../protocol/params';
 import type { Request } from './types';
 
 function toBelayError(error: unknown): BelayError {
-  const { code, data } = error as { code?: unknown; data?: { code?: string } };
+  const { code, data } = error as { code?: unknown; data?: { code?: string; lacks?: Lack } };
   if (code === RPC_ERROR_CODE) {
     // A newer engine may know codes that this client does not.
     const known = data?.code !== undefined && data.code in EXIT_CODES;
-    return new BelayError(known ? (data.code as ErrorCode) : 'failed', messageOf(error));
+    return new BelayError(known ? (data.code as ErrorCode) : 'failed', messageOf(error)).lacking(data?.lacks);
   }
   return new BelayError('engine-unreachable', `The connection to the engine was lost (${messageOf(error)}).`, {
     cause: error,

@@ -62,7 +62,8 @@ export function bindArguments(
   }
   for (const [name, argument] of declared) {
     const value = values.get(name) ?? argument?.default;
-    values.set(name, value ?? refuse(['args', name], `has no default. Give it a value with --arg ${name}=VALUE`));
+    const missing = `has no default. Give it a value with --arg ${name}=VALUE`;
+    values.set(name, value ?? refuse(['args', name], missing, { kind: 'argument', name }));
   }
 
   let inserted = 0;

@@ -2,7 +2,7 @@ import type { PlanSpec } from '../config/types';
 import type { Origin } from '../git/types';
 import { advance } from './agenda';
 import { type Draft, draftOf, record, type World } from './draft';
-import type { Plan, Policy } from './plan';
+import { FULL_RECOVERIES, type Plan, type Policy } from './plan';
 
 export interface Submission {
   id: string;
@@ -13,8 +13,6 @@ export interface Submission {
   after: string | null;
   start: string | null;
 }
-
-export const FULL_RECOVERIES: Plan['recoveries'] = { work: 0, chores: 0, coldRetried: false, pending: false };
 
 export function accept({ spec, ...submission }: Submission, world: World): Draft {
   const plan: Plan = {

@@ -13,8 +13,8 @@ import { carryOut, dropOptionalChores, isLanding, refill, takeBack } from './int
 import { formatMicro, toMicro } from './money';
 import { checkPermitted, refusal } from './permitted';
 import { type Chore, type Intent, must, type Plan, type Policy, reasonOf, type RestoreGoal } from './plan';
-import { survivorsMessage } from './settle';
 import { amend, approve, propose } from './strategy';
+import { survivorsMessage } from './survivors';
 
 /** What only some actions need. Each throws a BelayError when it cannot be had. */
 export interface Resources {
@@ -49,7 +49,7 @@ function fillSeats({ plan }: Draft, seats: Seat[], resources: Resources): void {
 export function intend(draft: Draft, intent: Intent): void {
   const { plan } = draft;
   if (plan.status.state !== 'processing') {
-    if (!carryOut(draft, intent, null)) advance(draft);
+    carryOut(draft, intent, null);
   } else if (intent.type !== 'go-on' || plan.intent === null) {
     plan.intent = intent;
   }

@@ -124,22 +124,21 @@ function applyGate(plan: Plan, { running }: Conditions): Obstacle | null {
   return other ? wait('ready', `Waiting while plan ${other.id} is applied to the same repository.`) : null;
 }
 
-/** The plan's next work, unless that needs a part of its policy that has been lost. */
-function workWithinPolicy(plan: Plan): Work | null {
-  const work = nextWork(plan);
-  const seat = work && upcomingSeat(plan, work);
+/** Calls off work that needs a part of the policy that has been lost. Returns whether it did. */
+function callOffWithoutPolicy({ plan }: Draft, work: Work): boolean {
+  const seat = upcomingSeat(plan, work);
   if (seat && routesLeft(plan, seat).length === 0) plan.policy = null;
   // The policy says whether an apply may touch the user's branch.
-  else if (work?.kind === 'apply' && !work.landing && plan.policy === null) plan.chores = plan.chores.slice(1);
-  else return work;
-  return null;
+  else if (work.kind === 'apply' && !work.landing && plan.policy === null) plan.chores = plan.chores.slice(1);
+  else return false;
+  return true;
 }
 
 /** Returns what to start. Otherwise it leaves the reason in the plan's status, and returns null. */
 export function admit(draft: Draft, conditions: Conditions): Admitted | null {
   const { plan } = draft;
-  const work = workWithinPolicy(plan);
-  if (work === null) {
+  const work = nextWork(plan);
+  if (work === null || callOffWithoutPolicy(draft, work)) {
     advance(draft);
     return null;
   }
@@ -166,6 +165,17 @@ export function admit(draft: Draft, conditions: Conditions): Admitted | null {
   if (spender === null) return { work, budget: null, reserved: 0 };
   passHeldRoutes(draft, spender, conditions);
   return { work, ...allowance(draft, currentRoute(plan, spender), conditions) };
+}
+
+/** For admitted work that the engine cannot start, through no fault of the plan's. */
+export function waitForEngine(draft: Draft, problem: string): void {
+  setStatus(draft, wait('engine-problem', problem));
+}
+
+/** For admitted work that needs the environment which the plan was submitted with, when that is lost. */
+export function stopForEnvironment(draft: Draft): void {
+  const message = 'The environment that the plan was submitted with cannot be read. A resume brings yours.';
+  setStatus(draft, { state: 'stuck', reason: 'policy-missing', message });
 }
 
 /**

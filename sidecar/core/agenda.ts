@@ -103,6 +103,12 @@ export function withApply(plan: Plan, automatic: boolean, branch: string | null,
   return landing ? [apply] : [...others, HAND_EDITS, apply];
 }
 
+/** Calls off the apply that is the plan's next chore. */
+export function applyBlocked(plan: Plan, message: string): Rest {
+  plan.chores = plan.chores.slice(1);
+  return { state: 'review', reason: 'apply-blocked', message };
+}
+
 export const HAND_EDITS: Chore = { kind: 'checkpoint', label: 'with any edits by hand', step: null, always: false };
 
 function restOf(plan: Plan): Rest | null {
@@ -149,4 +155,10 @@ export function advance(draft: Draft): void {
   }
   const rest = restOf(plan);
   return rest ? setStatus(draft, rest) : finish(draft);
+}
+
+/** Stops the plan where an attempt's end has put it, or with null lets it go on. */
+export function stopOrAdvance(draft: Draft, rest: Rest | null): void {
+  if (rest) setStatus(draft, rest);
+  else advance(draft);
 }

@@ -1,6 +1,6 @@
 // A plan submitted with --after starts from the other plan's result, and is applied after it.
 
-import type { Work } from './agenda';
+import { applyBlocked, type Work } from './agenda';
 import { type Draft, record, warn } from './draft';
 import { headCommit } from './history';
 import { type ApplyChore, type Plan, reasonOf, type Status } from './plan';
@@ -50,15 +50,10 @@ function awaitResult(draft: Draft, dependency: Dependency | null): Status | null
   return resultOf(dependency) === null ? waitFor(dependency, 'ready to apply') : null;
 }
 
-function block({ plan }: Draft, message: string): Status {
-  plan.chores = plan.chores.slice(1);
-  return { state: 'review', reason: 'apply-blocked', message };
-}
-
 /** The checks passed on files that the branch may lack. A person may apply the plan all the same; Belay does not. */
 function doubt(draft: Draft, work: ApplyChore, cause: string): Status | null {
   const text = `${cause} An apply commits only this plan's own changes.`;
-  if (work.automatic) return block(draft, text);
+  if (work.automatic) return applyBlocked(draft.plan, text);
   warn(draft, text);
   return null;
 }
@@ -71,7 +66,7 @@ function awaitLanding(draft: Draft, work: ApplyChore, dependency: Dependency | n
     if (work.automatic || isBeingApplied(dependency)) return waitFor(dependency, 'applied');
     // A branch that a person has named is the way out when the other plan is never to be applied.
     if (work.branch === null || work.branch === `belay/${plan.id}`) {
-      return block(draft, `This plan builds on plan ${id}. Apply that one first: belay apply ${id}`);
+      return applyBlocked(draft.plan, `This plan builds on plan ${id}. Apply that one first: belay apply ${id}`);
     }
     warn(draft, `Plan ${id} has not been applied, so ${work.branch} holds its work too.`);
     return null;

@@ -3,7 +3,7 @@ import type { MachineSettings } from '../config/types';
 import { truncate } from '../protocol/format';
 import type { Level, Seat, StepState } from '../protocol/states';
 import type { Hold } from './holds';
-import { must, type Plan, reasonOf, type Run, runOf, type Status } from './plan';
+import { type Attempt, must, type Plan, reasonOf, type Run, runOf, type Status } from './plan';
 
 /** The facts outside a plan that its rules depend on. */
 export interface World {
@@ -105,6 +105,11 @@ export function setStepState(draft: Draft, key: number | null, state: StepState)
   if (step && step.state !== state) draft.plan.steps = draft.plan.steps.with(index, { ...step, state });
 }
 
+export function running(draft: Draft): { run: Run; attempt: Attempt } {
+  const what = 'its running attempt';
+  return { run: must(runOf(draft.plan), what), attempt: must(draft.plan.attempts.at(-1), what) };
+}
+
 export function updateRun(draft: Draft, change: Partial<Run>): void {
-  draft.plan.status = { state: 'processing', run: { ...must(runOf(draft.plan), 'its running attempt'), ...change } };
+  draft.plan.status = { state: 'processing', run: { ...running(draft).run, ...change } };
 }

@@ -3,11 +3,12 @@
 import type { AgentFailure } from '../agents/types';
 import { oneLine, plural } from '../protocol/format';
 import { heldStatus } from './admission';
+import { applyBlocked } from './agenda';
 import { currentRoute, fallBack, forgetConversation, loginAdvice } from './crew';
 import { type Draft, record } from './draft';
 import { placeHold } from './holds';
 import { isLanding } from './intent';
-import { type Attempt, liveSteps, must, type Plan, type Rest, type Run } from './plan';
+import { type Attempt, liveSteps, must, type Rest, type Run } from './plan';
 import { retryCold, skipReader } from './recovery';
 
 export function describeFailure({ label, agent, kind }: Attempt, run: Run): string {
@@ -72,11 +73,6 @@ function agentFailed(draft: Draft, attempt: Attempt, failure: AgentFailure, mess
   if (failure.kind === 'auth' && placeHold(draft, name, 'auth', null).reporter !== plan.id) return null;
   const advice = failure.kind === 'auth' ? `\n${loginAdvice(currentRoute(plan, seat))}, then resume.` : '';
   return { state: 'errored', reason: 'agent-failed', message: message + advice };
-}
-
-function applyBlocked(plan: Plan, message: string): Rest {
-  plan.chores = plan.chores.slice(1);
-  return { state: 'review', reason: 'apply-blocked', message };
 }
 
 /** Where the plan stops when Belay's own git work cannot be done. */

@@ -3,18 +3,13 @@
 import { formatDuration, truncate } from '../protocol/format';
 import { isOwnWork } from './agenda';
 import { forgetConversation } from './crew';
-import { type Draft, type LedgerEntry, record, updateRun, warn } from './draft';
+import { type Draft, type LedgerEntry, record, running, updateRun, warn } from './draft';
 import { addCheckpoint, RESCUE_LABELS } from './history';
 import { liftHold } from './holds';
 import type { JournalRecord, Saved } from './journal';
-import { type Attempt, must, type Run, runOf, type Staleness } from './plan';
+import { type Attempt, must, type Staleness } from './plan';
 
 export const MAX_LAST_MESSAGE = 8000;
-
-export function running(draft: Draft): { run: Run; attempt: Attempt } {
-  const what = 'its running attempt';
-  return { run: must(runOf(draft.plan), what), attempt: must(draft.plan.attempts.at(-1), what) };
-}
 
 export function charge(
   draft: Draft,

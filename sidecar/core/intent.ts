@@ -1,12 +1,11 @@
 // The actions that first stop what is running. Each is stored as the plan's intent, and carried out when nothing runs.
 
-import { FULL_RECOVERIES } from './accept';
-import { advance, HAND_EDITS, nextWork, seatOf } from './agenda';
+import { advance, HAND_EDITS, nextWork, seatOf, stopOrAdvance } from './agenda';
 import { forgetConversation } from './crew';
 import { type Draft, record, setStatus, setStepState } from './draft';
 import { probeNow } from './holds';
-import { currentStep, type Intent, type Plan, reasonOf, type Rest } from './plan';
-import { survivorsMessage } from './settle';
+import { currentStep, FULL_RECOVERIES, type Intent, type Plan, reasonOf, type Rest } from './plan';
+import { survivorsMessage } from './survivors';
 
 /** Whether an apply may have moved the user's branch. Nothing else is decided until git has been asked. */
 export function isLanding(plan: Plan): boolean {
@@ -70,30 +69,24 @@ function takeOver({ plan }: Draft): void {
   plan.pause = { state: 'review', reason: 'taken-over', message };
 }
 
-/**
- * Carries out an intent on a plan that has no running attempt. `rest` is where that attempt would have stopped the
- * plan. Returns false when the intent has not decided the plan's status.
- */
-export function carryOut(draft: Draft, intent: Intent, rest: Rest | null): boolean {
+function resume(draft: Draft): void {
   const { plan } = draft;
-  if (isLanding(plan)) {
-    plan.intent = intent;
-    return false;
-  }
-  plan.intent = null;
-  if (plan.landed) return false;
+  refill(draft);
+  if (plan.pause && plan.pause.reason !== 'needs-input') takeBack(plan);
+}
+
+/** Carries out an intent on a plan that has no running attempt. `rest` is where that attempt would have stopped it. */
+export function carryOut(draft: Draft, intent: Intent, rest: Rest | null): void {
+  const { plan } = draft;
+  plan.intent = isLanding(plan) ? intent : null;
+  if (isLanding(plan) || plan.landed) return stopOrAdvance(draft, rest);
   if (intent.type === 'cancel') {
     if (rest?.reason === 'checkpoint-failed') record(draft, 'error', rest.reason, rest.message);
-    cancel(draft);
-    return true;
+    return cancel(draft);
   }
-  if (plan.survivors || intent.type === 'go-on') return false;
+  if (plan.survivors || intent.type === 'go-on') return stopOrAdvance(draft, rest);
   if (intent.type === 'reset') reset(draft);
   else if (intent.type === 'takeover') takeOver(draft);
-  else {
-    refill(draft);
-    if (plan.pause?.reason !== 'needs-input' && plan.pause) takeBack(plan);
-  }
+  else resume(draft);
   advance(draft);
-  return true;
 }

@@ -148,7 +148,7 @@ export function checkPermitted(plan: Plan, action: Action): void {
   if (action.type === 'resume' && needsAcceptance(plan) && !action.accept) {
     throw refuse(
       `Its ${plan.policy ? 'spend is' : 'saved settings are'} not known. To go on all the same: \`belay resume ${id} --accept\`.`,
-    );
+    ).lacking({ kind: 'acceptance' });
   }
   if (action.type === 'delete' && !action.force && hasUnappliedWork(plan)) {
     throw refuse(`It has work that was never applied. To lose that: \`belay delete ${id} --force\`.`);

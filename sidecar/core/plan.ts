@@ -238,6 +238,8 @@ export interface Plan extends PlanHead, PlanLists {
   policy: Policy | null;
 }
 
+export const FULL_RECOVERIES: Plan['recoveries'] = { work: 0, chores: 0, coldRetried: false, pending: false };
+
 export function liveSteps(plan: Plan): Step[] {
   return plan.steps.filter((step) => !step.superseded);
 }

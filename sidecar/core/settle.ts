@@ -1,18 +1,19 @@
 // Decides what an attempt came to, once its processes are gone and its journal has been read to the end.
 
-import { formatDuration, listSome } from '../protocol/format';
+import { formatDuration } from '../protocol/format';
 import type { Outcome, StepState } from '../protocol/states';
-import { advance } from './agenda';
+import { stopOrAdvance } from './agenda';
 import { limitsOf } from './begin';
 import { capInForce } from './crew';
-import { type Draft, record, setStatus, setStepState, warn } from './draft';
+import { type Draft, record, running, setStepState, warn } from './draft';
 import { describeFailure, failed } from './failure';
-import { charge, running } from './ingest';
+import { charge } from './ingest';
 import { carryOut, isLanding } from './intent';
 import { NO_TOKENS } from './money';
 import type { Attempt, Plan, Rest, Run } from './plan';
 import { interrupted } from './recovery';
 import { succeeded, undoStrayChanges } from './success';
+import { stopForSurvivors } from './survivors';
 
 /** What the engine saw of the attempt's end. */
 export interface Ending {
@@ -63,10 +64,6 @@ const STEP_STATES: Record<Outcome, StepState> = {
   cancelled: 'interrupted',
 };
 
-export function survivorsMessage(pids: number[]): string {
-  return `These processes could not be ended: ${listSome(pids.map(String))}. End them yourself; nothing starts while they run.`;
-}
-
 export function settle(draft: Draft, ending: Ending): void {
   const { plan, world } = draft;
   const { run, attempt: open } = running(draft);
@@ -106,10 +103,7 @@ export function settle(draft: Draft, ending: Ending): void {
   if (readOnly && outcome !== 'succeeded' && rest === null && (plan.intent?.type ?? 'go-on') === 'go-on') {
     undoStrayChanges(draft, attempt, run);
   }
-  if (ending.survivors.length > 0) {
-    plan.survivors = { family: { token: run.token, leaders: run.leaders }, pids: ending.survivors };
-    rest = { state: 'stuck', reason: 'processes-survive', message: survivorsMessage(ending.survivors) };
-  }
+  if (ending.survivors.length > 0) rest = stopForSurvivors(draft, run, ending.survivors);
   if (draft.deleted) return;
   if (plan.landed && rest) {
     // The commit is on the user's branch. Trouble with tidying up does not make that any less so.
@@ -117,7 +111,6 @@ export function settle(draft: Draft, ending: Ending): void {
     plan.chores = [];
     rest = null;
   }
-  if (plan.intent && carryOut(draft, plan.intent, rest)) return;
-  if (rest) setStatus(draft, rest);
-  else advance(draft);
+  if (plan.intent) carryOut(draft, plan.intent, rest);
+  else stopOrAdvance(draft, rest);
 }

@@ -1,7 +1,6 @@
 // What follows from an attempt that succeeded. Each rule returns where the plan must stop, or null to go on.
 
 import { oneLine, truncate } from '../protocol/format';
-import { FULL_RECOVERIES } from './accept';
 import { isOwnWork } from './agenda';
 import { finalQuestion, readStrategy, readVerdict } from './answers';
 import { checkpointAfter } from './begin';
@@ -10,7 +9,7 @@ import { type Draft, record, setStepState, warn } from './draft';
 import { checkpointFailed, sendBack } from './failure';
 import { addCheckpoint, rewind, startOver } from './history';
 import { MAX_LAST_MESSAGE } from './ingest';
-import { type Attempt, type CheckpointChore, must, type Rest, type Run } from './plan';
+import { type Attempt, type CheckpointChore, FULL_RECOVERIES, must, type Rest, type Run } from './plan';
 import { approve, keepAsDecisions, needsApproval, placeLateNotes, propose } from './strategy';
 
 const MAX_SURVEY = 50_000;

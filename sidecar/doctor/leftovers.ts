@@ -9,7 +9,7 @@ import { loadPlan } from '../store/plans';
 import { idsInStates } from '../store/queries';
 import type { Sql } from '../store/sql';
 import { MARKER_VARIABLE } from '../system/environment';
-import { unlessMissing } from '../system/files';
+import { namesInFolder } from '../system/files';
 import { homeFile, planDir } from '../system/paths';
 import { processTable } from '../system/processes';
 import { signalAll, sweep } from '../system/sweep';
@@ -47,17 +47,13 @@ export async function checkProcesses(sql: Sql | null, { home, fix }: DoctorOptio
   ];
 }
 
-function namesIn(folder: string): string[] {
-  return unlessMissing(() => fs.readdirSync(folder)) ?? [];
-}
-
 /** A worktree with no plan may be all that is left of someone's work, so it is only ever reported. */
 export function checkFolders(sql: Sql | null, { home, fix }: DoctorOptions, worktrees: string | null): Observation[] {
   const root = worktrees ?? homeFile(home, 'worktrees');
   // A folder that the user chose may hold other things as well.
-  const trees = namesIn(root).filter((name) => worktrees === null || /^[a-z0-9]{6}$/.test(name));
+  const trees = namesInFolder(root).filter((name) => worktrees === null || /^[a-z0-9]{6}$/.test(name));
   // Without a database to ask, no folder can be called unwanted.
-  const folders = sql ? namesIn(homeFile(home, 'plans')) : [];
+  const folders = sql ? namesInFolder(homeFile(home, 'plans')) : [];
   const known = new Set(sql && idsInStates(sql, PLAN_STATES));
   const applied = new Set(sql && idsInStates(sql, ['applied']));
   const found: Observation[] = [];

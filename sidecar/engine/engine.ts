@@ -14,7 +14,7 @@ import { Courier } from './courier';
 import type { Log } from './log';
 import { removeEnvironment } from './plan-environment';
 import { Plans } from './plans';
-import { schedule } from './scheduler';
+import { Scheduler } from './scheduler';
 import { Settings } from './settings';
 import { Spare } from './spare';
 import { Supervisor } from './supervisor';
@@ -32,6 +32,7 @@ export class Engine {
   onActivity: () => void = () => undefined;
   private readonly spare: Spare;
   private readonly courier: Courier;
+  private readonly scheduler = new Scheduler(this);
   private ticker: NodeJS.Timeout | null = null;
   private comingTurn: Promise<void> | null = null;
 
@@ -92,7 +93,7 @@ export class Engine {
 
   private turn(): void {
     this.log.attempt('scheduling', () => {
-      schedule(this);
+      this.scheduler.turn();
       this.courier.dispatch();
     });
     if (this.busy) {

@@ -1,10 +1,10 @@
 // Starts what may start, and keeps each waiting plan's reason true.
 
 import type { MachineSettings } from '../config/types';
-import { admit, byTurn, type Conditions, type Figures, stillWaitsForSlot } from '../core/admission';
+import { admit, byTurn, type Conditions, type Figures, stillWaitsForSlot, waitForEngine } from '../core/admission';
 import { overDailyCap } from '../core/budget';
 import { localDay } from '../core/calendar';
-import { draftOf, setStatus } from '../core/draft';
+import { draftOf } from '../core/draft';
 import type { Plan, Status } from '../core/plan';
 import { messageOf } from '../protocol/errors';
 import { spentOn } from '../store/ledger';
@@ -18,72 +18,75 @@ type Parts = Pick<Engine, 'home' | 'sql' | 'plans' | 'settings' | 'supervisor' |
 /** The figures in a plan's reason are rewritten whenever they move, so they are not measured more often than this. */
 const SAMPLE_MS = 1000;
 
-let sample: { at: number; figures: Figures } | null = null;
-/** The settings under which the waiting plans were last given their reasons. */
-let judgedUnder: MachineSettings | null = null;
+type Measured = Omit<Conditions, 'dependency'>;
 
-function measure({ sql, plans }: Parts): Omit<Conditions, 'dependency'> {
-  const { now, machine } = plans.world;
-  if (sample === null || steadyMs() - sample.at >= SAMPLE_MS) {
-    sample = { at: steadyMs(), figures: { loadPerCore: loadPerCore(), freeMemoryBytes: freeMemoryBytes() } };
-  }
-  const spentToday = machine.dailyCapUsd === null ? 0 : spentOn(sql, localDay(now));
-  return { ...sample.figures, spentToday, running: [...plans.running.values()] };
-}
-
-function same(a: Status, b: Status): boolean {
+function saysTheSame(a: Status, b: Status): boolean {
   return 'reason' in a && 'reason' in b && a.state === b.state && a.reason === b.reason && a.message === b.message;
 }
 
-/** Why no work can start, whatever the plan. Work that frees space is not held for it. */
-function engineProblem({ home, settings }: Parts): string | null {
-  if (settings.unknown && !settings.recalled) return settings.unknown.message;
-  return hasRoom(home) ? null : `The disk that holds ${home} is full. The plan goes on when there is space.`;
-}
+export class Scheduler {
+  private sample: { at: number; figures: Figures } | null = null;
+  /** The settings under which the waiting plans were last given their reasons. */
+  private judgedUnder: MachineSettings | null = null;
 
-/** Returns whether the plan was launched. */
-function consider(
-  parts: Parts,
-  plan: Plan,
-  conditions: Omit<Conditions, 'dependency'>,
-  problem: string | null,
-): boolean {
-  const { plans, supervisor } = parts;
-  let draft = draftOf(plan, plans.world);
-  const admitted = admit(draft, { ...conditions, dependency: plan.after === null ? null : plans.find(plan.after) });
-  if (admitted) {
-    let obstacle = admitted.work.kind === 'remove' ? null : problem;
-    try {
-      if (obstacle === null) supervisor.launch(draft, admitted);
-    } catch (error) {
-      obstacle = messageOf(error);
+  constructor(private readonly parts: Parts) {}
+
+  turn(): void {
+    const { plans, log, supervisor } = this.parts;
+    let conditions = this.measure();
+    // Each worker keeps to the budget that it was given. Only the engine sees what they spend together.
+    for (const plan of overDailyCap(plans.world, conditions)) supervisor.of(plan)?.send({ type: 'over-budget' });
+    if (plans.waiting.size === 0) return;
+    const problem = this.engineProblem();
+    const { world } = plans;
+    const sameSettings = this.judgedUnder === world.machine;
+    this.judgedUnder = world.machine;
+    let stillWaits = stillWaitsForSlot(world, conditions);
+    for (const plan of [...plans.waiting.values()].sort(byTurn)) {
+      if (sameSettings && stillWaits(plan)) continue;
+      log.attempt(`plan ${plan.id}`, () => {
+        if (!this.consider(plan, conditions, problem)) return;
+        conditions = { ...conditions, running: [...plans.running.values()] };
+        stillWaits = stillWaitsForSlot(world, conditions);
+      });
     }
-    if (obstacle === null) return true;
-    draft = draftOf(plan, plans.world);
-    setStatus(draft, { state: 'queued', reason: 'engine-problem', message: obstacle });
   }
-  const changed = !same(plan.status, draft.plan.status) || draft.events.length > 0;
-  if (changed) plans.save(draft, draft.plan.status.state !== 'queued');
-  return false;
-}
 
-export function schedule(parts: Parts): void {
-  const { plans, log, supervisor } = parts;
-  let conditions = measure(parts);
-  // Each worker keeps to the budget that it was given. Only the engine sees what they spend together.
-  for (const plan of overDailyCap(plans.world, conditions)) supervisor.of(plan)?.send({ type: 'over-budget' });
-  if (plans.waiting.size === 0) return;
-  const problem = engineProblem(parts);
-  const { world } = plans;
-  const sameSettings = judgedUnder === world.machine;
-  judgedUnder = world.machine;
-  let stillWaits = stillWaitsForSlot(world, conditions);
-  for (const plan of [...plans.waiting.values()].sort(byTurn)) {
-    if (sameSettings && stillWaits(plan)) continue;
-    log.attempt(`plan ${plan.id}`, () => {
-      if (!consider(parts, plan, conditions, problem)) return;
-      conditions = { ...conditions, running: [...plans.running.values()] };
-      stillWaits = stillWaitsForSlot(world, conditions);
-    });
+  private measure(): Measured {
+    const { sql, plans } = this.parts;
+    const { now, machine } = plans.world;
+    if (this.sample === null || steadyMs() - this.sample.at >= SAMPLE_MS) {
+      this.sample = { at: steadyMs(), figures: { loadPerCore: loadPerCore(), freeMemoryBytes: freeMemoryBytes() } };
+    }
+    const spentToday = machine.dailyCapUsd === null ? 0 : spentOn(sql, localDay(now));
+    return { ...this.sample.figures, spentToday, running: [...plans.running.values()] };
+  }
+
+  /** Why no work can start, whatever the plan. Work that frees space is not held for it. */
+  private engineProblem(): string | null {
+    const { home, settings } = this.parts;
+    if (settings.unknown && !settings.recalled) return settings.unknown.message;
+    return hasRoom(home) ? null : `The disk that holds ${home} is full. The plan goes on when there is space.`;
+  }
+
+  /** Returns whether the plan was launched. */
+  private consider(plan: Plan, conditions: Measured, problem: string | null): boolean {
+    const { plans, supervisor } = this.parts;
+    let draft = draftOf(plan, plans.world);
+    const admitted = admit(draft, { ...conditions, dependency: plan.after === null ? null : plans.find(plan.after) });
+    if (admitted) {
+      let obstacle = admitted.work.kind === 'remove' ? null : problem;
+      try {
+        if (obstacle === null) supervisor.launch(draft, admitted);
+      } catch (error) {
+        obstacle = messageOf(error);
+      }
+      if (obstacle === null) return true;
+      draft = draftOf(plan, plans.world);
+      waitForEngine(draft, obstacle);
+    }
+    const changed = !saysTheSame(plan.status, draft.plan.status) || draft.events.length > 0;
+    if (changed) plans.save(draft, draft.plan.status.state !== 'queued');
+    return false;
   }
 }

@@ -1,7 +1,7 @@
-import type { Admitted } from '../core/admission';
+import { type Admitted, stopForEnvironment } from '../core/admission';
 import { isOwnWork } from '../core/agenda';
 import { beginAttempt } from '../core/begin';
-import { type Draft, setStatus } from '../core/draft';
+import type { Draft } from '../core/draft';
 import type { Job } from '../core/job';
 import { type Plan, runOf } from '../core/plan';
 import { clientEnvironment } from '../system/environment';
@@ -46,8 +46,7 @@ export class Supervisor {
     const { plan, world } = draft;
     const saved = readEnvironment(home, plan.id);
     if (saved === null && !isOwnWork(admitted.work.kind)) {
-      const message = 'The environment that the plan was submitted with cannot be read. A resume brings yours.';
-      setStatus(draft, { state: 'stuck', reason: 'policy-missing', message });
+      stopForEnvironment(draft);
       return plans.save(draft, true);
     }
     const worker = this.spare.ensure();

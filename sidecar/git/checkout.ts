@@ -1,8 +1,7 @@
 // Questions about the user's checkouts. Nothing here changes them.
 
-import fs from 'node:fs';
 import path from 'node:path';
-import { readText, unlessMissing } from '../system/files';
+import { namesInFolder, readText } from '../system/files';
 import { gitRecords, withoutSlash, type Name } from './names';
 import { inCheckout, inRepository, statOf } from './places';
 import { git, gitText, type Place } from './run';
@@ -26,7 +25,7 @@ export function operationInProgress(ownDir: string): string | null {
 /** A rebase or bisect detaches HEAD, but means to come back to its branch. */
 export function operationOnBranch(origin: Origin, branch: string): string | null {
   const linked = path.join(origin.gitDir, 'worktrees');
-  const names = unlessMissing(() => fs.readdirSync(linked)) ?? [];
+  const names = namesInFolder(linked);
   const owner = [origin.gitDir, ...names.map((name) => path.join(linked, name))].find((ownDir) =>
     ['rebase-merge/head-name', 'rebase-apply/head-name', 'BISECT_START'].some((file) =>
       [branch, `refs/heads/${branch}`].includes(readText(path.join(ownDir, file))?.trim() ?? ''),

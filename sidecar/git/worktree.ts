@@ -1,7 +1,7 @@
 import fs from 'node:fs';
 import path from 'node:path';
 import { BelayError, codeOf } from '../protocol/errors';
-import { unlessMissing } from '../system/files';
+import { namesInFolder, unlessMissing } from '../system/files';
 import { copyFiles } from './copy';
 import { clearLocks, removeFolder, rescue } from './folders';
 import { readMark, writeMark } from './kept-index';
@@ -73,7 +73,7 @@ export async function createWorktree(
 ): Promise<Checkpoint> {
   requireRepository(ws);
   const unfinished = statOf(stateFile(ws, 'filling')) !== null;
-  const occupied = !unfinished && (unlessMissing(() => fs.readdirSync(ws.worktree)) ?? []).length > 0;
+  const occupied = !unfinished && namesInFolder(ws.worktree).length > 0;
   if (occupied && !worktreeIsSound(ws)) {
     throw new BelayError('failed', `${ws.worktree} already holds other files. Move them away, then resume the plan.`);
   }

@@ -18,8 +18,13 @@ export const EXIT_CODES = {
 
 export type ErrorCode = keyof typeof EXIT_CODES;
 
+/** What a refused request lacked, for a client that can ask its user and send the request again. */
+export type Lack = { kind: 'acceptance' } | { kind: 'argument'; name: string };
+
 /** An error whose message is fit to show: it names the cause and the next step. */
 export class BelayError extends Error {
+  lacks?: Lack;
+
   constructor(
     readonly code: ErrorCode,
     message: string,
@@ -27,10 +32,18 @@ export class BelayError extends Error {
   ) {
     super(message, options);
   }
+
+  lacking(lacks: Lack | undefined): this {
+    return Object.assign(this, { lacks });
+  }
 }
 
-/** The JSON-RPC error code of every BelayError. Its `data.code` is the ErrorCode. */
+/** The JSON-RPC error code of every BelayError. Its `data` is `{ code, lacks }`. */
 export const RPC_ERROR_CODE = -32000;
+
+export function lackOf(error: unknown): Lack | undefined {
+  return error instanceof BelayError ? error.lacks : undefined;
+}
 
 export function messageOf(error: unknown): string {
   return error instanceof Error ? error.message : String(error);

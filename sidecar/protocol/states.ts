@@ -3,6 +3,9 @@ export type Phase = 'strategize' | 'execute' | 'apply';
 export const PLAN_STATES = ['queued', 'processing', 'review', 'stuck', 'errored', 'cancelled', 'applied'] as const;
 export type PlanState = (typeof PLAN_STATES)[number];
 
+export const FINISHED: PlanState[] = ['applied', 'cancelled'];
+export const UNFINISHED = PLAN_STATES.filter((state) => !FINISHED.includes(state));
+
 export type QueuedReason =
   | 'ready'
   | 'parallel-limit'

@@ -109,7 +109,7 @@ export function openDatabase(sqlite: Sqlite, home: string): Database {
     if (fs.statSync(file).size <= MAX_CHECKED_BYTES) checkIntegrity(db, 'quick_check');
     migrate(db);
     db.pragma('cache_size = -2000');
-    db.pragma(`journal_size_limit = ${8 * 1024 * 1024}`);
+    db.pragma(`journal_size_limit = ${8 * MIB}`);
     return db;
   } catch (error) {
     throw explain(error, file);

@@ -4,11 +4,9 @@ import path from 'node:path';
 import { iso } from '../core/views';
 import { BelayError } from '../protocol/errors';
 import { listSome, oneLine } from '../protocol/format';
-import { PLAN_STATES, type PlanState } from '../protocol/states';
+import { PLAN_STATES, type PlanState, UNFINISHED } from '../protocol/states';
 import type { EventView, PlanSummary } from '../protocol/views';
 import type { Sql } from './sql';
-
-export const UNFINISHED: PlanState[] = ['queued', 'processing', 'review', 'stuck', 'errored'];
 
 const IN_STATES = 'state IN (SELECT value FROM json_each(@states))';
 

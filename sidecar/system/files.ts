@@ -19,6 +19,15 @@ export function readText(file: string): string | null {
   return unlessMissing(() => fs.readFileSync(file, 'utf8'));
 }
 
+/** The names in a folder; none when there is no such folder. */
+export function namesInFolder(folder: string): string[] {
+  return unlessMissing(() => fs.readdirSync(folder)) ?? [];
+}
+
+export function pathsInFolder(folder: string): string[] {
+  return namesInFolder(folder).map((name) => path.join(folder, name));
+}
+
 /** Replaces a file so that a reader, or a crash, sees the old content or the new. */
 export function writeAtomically(file: string, content: string | Buffer, mode = 0o600): void {
   const temporary = `${file}.${process.pid}.tmp`;

@@ -7,6 +7,7 @@ import { notInstalled } from '../core/crew';
 import type { AgentTask } from '../core/job';
 import { toUsd } from '../core/money';
 import { oneLine, truncate } from '../protocol/format';
+import { MIB } from '../protocol/limits';
 import { afterAwake } from '../system/clock';
 import { OWN_SESSION } from '../system/launch';
 import { findProgram } from '../system/programs';
@@ -17,7 +18,7 @@ import type { RunningAttempt } from './running-attempt';
 import { transcript } from './transcript';
 
 const PROGRESS = new Set<AgentEvent['type']>(['text', 'working', 'tool-start', 'tool-end', 'denial', 'usage']);
-const MAX_ANSWER = 2 * 1024 * 1024;
+const MAX_ANSWER = 2 * MIB;
 const MAX_MESSAGE = 8000;
 const MAX_DENIALS = 20;
 /** The call that reaches the budget may be the agent's last. It gets this long to show that it was. */

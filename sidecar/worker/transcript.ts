@@ -1,9 +1,10 @@
 import { isObject, parseObject } from '../agents/json';
 import type { AgentEvent } from '../agents/types';
 import { oneLine, truncate } from '../protocol/format';
+import { MIB } from '../protocol/limits';
 
 const MAX_TOOL_LINES = 12;
-const MAX_HELD_CHARS = 1024 * 1024;
+const MAX_HELD_CHARS = MIB;
 const MAX_OUTLINE_DEPTH = 6;
 
 const dim = (text: string): string => `\x1b[2m${text}\x1b[22m`;

@@ -1,5 +1,5 @@
 import * as vscode from 'vscode';
-import { codeOf, messageOf } from '../../sidecar/protocol/errors';
+import { lackOf } from '../../sidecar/protocol/errors';
 import { plural } from '../../sidecar/protocol/format';
 import { act, actOnAll } from '../act';
 import type { Target } from '../belay';
@@ -21,7 +21,7 @@ async function resume(desk: Desk, { plan }: Target): Promise<void> {
   try {
     await act(desk, plan, { type: 'resume', cap });
   } catch (error) {
-    if (codeOf(error) !== 'not-allowed' || !messageOf(error).includes('--accept')) throw error;
+    if (lackOf(error)?.kind !== 'acceptance') throw error;
     const unknown = 'Belay does not know all of this plan’s spend, or its saved settings.';
     const detail = 'Takes the known spend, and today’s settings where the saved ones are unknown.';
     const agreed = await agree(title, unknown, 'Accept and resume', detail);

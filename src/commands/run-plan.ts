@@ -1,5 +1,5 @@
 import * as vscode from 'vscode';
-import { codeOf, messageOf } from '../../sidecar/protocol/errors';
+import { lackOf } from '../../sidecar/protocol/errors';
 import { inert } from '../text';
 import { askText } from './ask';
 import type { Commands, Desk } from './command';
@@ -7,8 +7,6 @@ import { choosePlace, submit } from './submit';
 
 const TITLE = 'Run Plan';
 const PLAN_FILES = '**/*.plan.{yaml,yml,json}';
-/** How the engine's refusal names an argument that has no value. */
-const MISSING_ARGUMENT = /--arg ([\w-]+)=VALUE/;
 
 function exampleFile({ context }: Desk): vscode.Uri {
   return vscode.Uri.joinPath(context.extensionUri, 'examples', 'hello.plan.yaml');
@@ -42,8 +40,9 @@ async function runFile(desk: Desk, file: vscode.Uri): Promise<void> {
       const source = { kind: 'file', path: file.fsPath } as const;
       return await submit(desk, { cwd: place.folder, source, args: Object.fromEntries(args) });
     } catch (error) {
-      const name = codeOf(error) === 'bad-input' ? MISSING_ARGUMENT.exec(messageOf(error))?.[1] : undefined;
-      if (name === undefined || args.has(name)) throw error;
+      const lack = lackOf(error);
+      if (lack?.kind !== 'argument' || args.has(lack.name)) throw error;
+      const { name } = lack;
       const value = await askText(TITLE, `Give a value for the argument “${name}”.`, { optional: true });
       if (value === undefined) return;
       args.set(name, value);

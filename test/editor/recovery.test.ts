@@ -1,6 +1,8 @@
 import assert from 'node:assert/strict';
+import fs from 'node:fs';
 import { signal } from '../support/processes';
 import { gate, type Sandbox } from '../support/sandbox';
+import { editDatabase } from '../support/storage';
 import { until } from '../support/wait';
 import { tidyUp, useEditor } from './rig/suite';
 import { gone, reads } from './rig/window';
@@ -121,6 +123,22 @@ steps:
     assert.equal((await box.json('status', id)).state, 'cancelled');
     assert.deepEqual(await window.inlineActions(/^Slow/), ['View Changes', 'Delete']);
     assert.doesNotMatch(await window.view.innerText(), /fail|retry/i);
+  });
+
+  it('asks before it resumes a plan whose saved settings are lost, and warns of a diff without a worktree', async () => {
+    const { box, window } = bench;
+    const { id } = await box.run({ title: 'Lost', steps: [{ run: 'echo > made' }, { run: 'test -e "$OUT/mended"' }] });
+    await box.json('engine', 'stop');
+    editDatabase(box, (db) => db.prepare('DELETE FROM policies WHERE plan = ?').run(id));
+    box.open('mended');
+    await box.json('engine', 'start');
+    await window.clickInline(/^Lost, errored/, 'Resume');
+    await window.pick('Accept and resume');
+    await window.row(/^Lost, .*ready to apply/).waitFor();
+
+    fs.rmSync((await box.json('status', id)).worktree, { recursive: true });
+    await window.clickInline(/^Lost/, 'View Changes');
+    await window.toast(/This diff ends at the last checkpoint/).waitFor();
   });
 
   it('warns of a stale plan, says when Belay steps in, and clears the warning when output comes', async () => {

@@ -1,10 +1,9 @@
 // What Gemini CLI does beside the protocol. Over ACP it reports tokens only for a prompt that ran to its end, but the
 // chat file that it keeps has them for every call. It also sends its retry notices as thoughts.
 
-import fs from 'node:fs';
 import path from 'node:path';
 import { messageOf } from '../../protocol/errors';
-import { unlessMissing } from '../../system/files';
+import { pathsInFolder } from '../../system/files';
 import { userHome } from '../../system/user-home';
 import { classify, watchRetries } from '../failures';
 import { amountOf, isObject, textOf, type Json } from '../json';
@@ -100,10 +99,8 @@ export class Gemini {
   }
 
   private chatFiles(): string[] {
-    const list = (folder: string): string[] =>
-      (unlessMissing(() => fs.readdirSync(folder)) ?? []).map((name) => path.join(folder, name));
-    return list(path.join(this.env.GEMINI_CLI_HOME || userHome(this.env), '.gemini', 'tmp'))
-      .flatMap((project) => list(path.join(project, 'chats')))
+    return pathsInFolder(path.join(this.env.GEMINI_CLI_HOME || userHome(this.env), '.gemini', 'tmp'))
+      .flatMap((project) => pathsInFolder(path.join(project, 'chats')))
       .filter((file) => file.endsWith(`-${this.sessionId.slice(0, 8)}.jsonl`));
   }
 

@@ -1,14 +1,16 @@
 // Turns the updates of one ACP prompt into common events.
 
 import type { ToolCallUpdate } from '@agentclientprotocol/sdk';
+import { NO_TOKENS } from '../../core/money';
+import { MIB } from '../../protocol/limits';
 import { amountOf, isObject, objectOf, objectsOf, textOf, type Json } from '../json';
 import type { Report } from '../report';
-import { addTokens, NO_TOKENS, tokensBeyond, withoutCached } from '../tokens';
+import { addTokens, tokensBeyond, withoutCached } from '../tokens';
 import type { AgentFailure, AgentRequest, Tokens } from '../types';
 import { geminiDenial, type Gemini } from './gemini';
 
 /** The end is kept, since that is where a question or an answer stands. */
-const MAX_MESSAGE_CHARS = 4 * 1024 * 1024;
+const MAX_MESSAGE_CHARS = 4 * MIB;
 
 export class Turn {
   /** What the agent has said since its last tool call. */

@@ -1,3 +1,4 @@
+import { oneShot } from '../one-shot';
 import { Report } from '../report';
 import type { Adapter, AgentRequest } from '../types';
 import { claudeEvents } from './events';
@@ -8,19 +9,9 @@ export const claude: Adapter = {
       args: claudeArguments(request),
       // A background task can outlive the result, and then prints a second one.
       env: { CLAUDE_CODE_DISABLE_BACKGROUND_TASKS: '1' },
-      attach({ stdin, stdout, stderr }, emit) {
+      attach(streams, emit) {
         const report = new Report(emit);
-        report.readEvents(stdout, claudeEvents(request, report));
-        report.readErrors(stderr);
-        report.watchInput(stdin);
-        stdin.end(request.prompt);
-        return {
-          interrupt: () => false,
-          finish(exit) {
-            report.flush();
-            return Promise.resolve(report.outcome(exit));
-          },
-        };
+        return oneShot(streams, request.prompt, report, { onEvent: claudeEvents(request, report) });
       },
     }),
 

@@ -1,8 +1,9 @@
 // Claude Code reports tokens call by call, and at the end its own cost for each model. This reports each token once.
 
+import { NO_TOKENS } from '../../core/money';
 import { amountOf, isObject, objectOf, type Json } from '../json';
 import type { Report } from '../report';
-import { addTokens, countTokens, mostTokens, NO_TOKENS, tokensBeyond } from '../tokens';
+import { addTokens, countTokens, mostTokens, tokensBeyond } from '../tokens';
 import type { Tokens } from '../types';
 
 interface ModelTotal {

@@ -1,6 +1,7 @@
 import fs from 'node:fs/promises';
 import path from 'node:path';
 import { isObject, objectOf } from '../json';
+import { oneShot } from '../one-shot';
 import { Report } from '../report';
 import type { Adapter, AgentRequest } from '../types';
 import { codexEvents } from './events';
@@ -13,22 +14,11 @@ export const codex: Adapter = {
     return {
       args: await codexArguments(request),
       env: { RUST_LOG: `${request.env.RUST_LOG ?? 'error'},${LOG_FILTER}` },
-      attach({ stdin, stdout, stderr }, emit) {
+      attach(streams, emit) {
         const report = new Report(emit);
         const rollout = new Rollout(request, earlier, report);
-        const { onEvent, onLog } = codexEvents(request, report, rollout);
-        report.readEvents(stdout, onEvent);
-        report.readErrors(stderr, onLog);
-        report.watchInput(stdin);
-        stdin.end(request.prompt);
-        return {
-          interrupt: () => false,
-          finish(exit) {
-            report.flush();
-            rollout.close();
-            return Promise.resolve(report.outcome(exit));
-          },
-        };
+        const listeners = { ...codexEvents(request, report, rollout), onEnd: () => rollout.close() };
+        return oneShot(streams, request.prompt, report, listeners);
       },
     };
   },

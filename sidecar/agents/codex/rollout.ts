@@ -3,14 +3,15 @@
 
 import fs from 'node:fs';
 import path from 'node:path';
+import { NO_TOKENS } from '../../core/money';
 import { messageOf } from '../../protocol/errors';
-import { unlessMissing } from '../../system/files';
+import { pathsInFolder } from '../../system/files';
 import { userHome } from '../../system/user-home';
 import { amountOf, objectOf, parseObject, textOf, type Json } from '../json';
 import { REMEDIES } from '../remedies';
 import type { Report } from '../report';
 import { tailRecords } from '../tail';
-import { addTokens, countTokens, NO_TOKENS, tokensBeyond, withoutCached } from '../tokens';
+import { addTokens, countTokens, tokensBeyond, withoutCached } from '../tokens';
 import type { AgentRequest, Tokens } from '../types';
 
 const POLL_MS = 250;
@@ -25,11 +26,14 @@ export interface RolloutFile {
 
 /** Looks through `sessions/YEAR/MONTH/DAY`, newest first, as far back as `days` folders. */
 export function findRollout(env: Record<string, string>, thread: string, days = Infinity): RolloutFile | null {
-  const list = (folder: string): string[] =>
-    (unlessMissing(() => fs.readdirSync(folder)) ?? []).map((name) => path.join(folder, name));
   const sessions = path.join(env.CODEX_HOME || path.join(userHome(env), '.codex'), 'sessions');
-  for (const day of list(sessions).flatMap(list).flatMap(list).sort().reverse().slice(0, days)) {
-    const file = list(day).find((name) => name.endsWith(`-${thread}.jsonl`));
+  for (const day of pathsInFolder(sessions)
+    .flatMap(pathsInFolder)
+    .flatMap(pathsInFolder)
+    .sort()
+    .reverse()
+    .slice(0, days)) {
+    const file = pathsInFolder(day).find((name) => name.endsWith(`-${thread}.jsonl`));
     if (file) return { file, bytes: fs.statSync(file).size };
   }
   return null;

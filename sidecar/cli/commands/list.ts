@@ -2,19 +2,18 @@ import path from 'node:path';
 import { type Command, Option } from 'commander';
 import { formatSpend, oneLine, plural } from '../../protocol/format';
 import type { Result } from '../../protocol/methods';
-import { PLAN_STATES, type PlanState } from '../../protocol/states';
+import { FINISHED, PLAN_STATES, type PlanState, UNFINISHED } from '../../protocol/states';
 import type { PlanSummary } from '../../protocol/views';
 import { examples } from '../arguments';
 import { request } from '../engine';
 import { answer, type Cell, paint, table } from '../output';
 import { since, stateCell } from '../plan-text';
 
-const FINISHED: PlanState[] = ['applied', 'cancelled'];
 const FINISHED_SHOWN = 20;
 
 async function recentPlans(): Promise<Result<'belay/list'>> {
   const [open, finished] = await Promise.all([
-    request('belay/list', { states: PLAN_STATES.filter((state) => !FINISHED.includes(state)) }),
+    request('belay/list', { states: UNFINISHED }),
     request('belay/list', { states: FINISHED, limit: FINISHED_SHOWN }),
   ]);
   // A plan that finished between the two answers is in both.

@@ -6,6 +6,7 @@ import { act as decide, hasTakenEffect, type Resources } from '../../core/act';
 import { currentRoute, routesOf } from '../../core/crew';
 import type { Draft } from '../../core/draft';
 import type { Plan } from '../../core/plan';
+import { recountSurvivors } from '../../core/survivors';
 import { checkBranchName } from '../../git/origin';
 import { BelayError, messageOf } from '../../protocol/errors';
 import type { Result } from '../../protocol/methods';
@@ -38,7 +39,7 @@ async function sweepSurvivors({ plans }: Engine, { id, survivors }: Plan): Promi
   if (survivors === null) return;
   const pids = await sweep(survivors.family);
   const draft = plans.draft(id);
-  draft.plan.survivors = pids.length > 0 ? { ...survivors, pids } : null;
+  recountSurvivors(draft, pids);
   plans.save(draft, true);
 }
 
