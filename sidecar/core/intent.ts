@@ -78,8 +78,9 @@ function resume(draft: Draft): void {
 /** Carries out an intent on a plan that has no running attempt. `rest` is where that attempt would have stopped it. */
 export function carryOut(draft: Draft, intent: Intent, rest: Rest | null): void {
   const { plan } = draft;
-  plan.intent = isLanding(plan) ? intent : null;
-  if (isLanding(plan) || plan.landed) return stopOrAdvance(draft, rest);
+  const landing = isLanding(plan);
+  plan.intent = landing ? intent : null;
+  if (landing || plan.landed) return stopOrAdvance(draft, rest);
   if (intent.type === 'cancel') {
     if (rest?.reason === 'checkpoint-failed') record(draft, 'error', rest.reason, rest.message);
     return cancel(draft);

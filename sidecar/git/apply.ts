@@ -1,6 +1,17 @@
 import { changeAfterMerge, mergedIn, mergeOnto } from './change';
 import { branchObstacle, operationOnBranch } from './checkout';
-import { branchOf, branchTip, busyReason, checkoutFor, land, refOf, takeBackHalfLanding, tipOf } from './landing';
+import {
+  branchOf,
+  branchTip,
+  busyReason,
+  checkoutFor,
+  land,
+  refOf,
+  takeBackHalfLanding,
+  tipOf,
+  wasCutOff,
+} from './landing';
+import { withLandingLock } from './landing-lock';
 import { requireRepository } from './link';
 import { applyAgain, blocked, commitRefused, explainConflict, hindrance, toBranch, waysOut } from './obstacles';
 import { inRepository, inWorktree, samePath } from './places';
@@ -95,8 +106,10 @@ async function finish(job: Job, landing: Landing, top: string | null, warnings: 
   // Before the landing, so that nothing can fail once it has happened.
   await removeScratch(ws);
   ctx.signal?.throwIfAborted();
-  job.beforeLanding(landing);
-  const cause = await land(ctx, ws, landing, top);
+  const cause = await withLandingLock(ctx, ws, () => {
+    job.beforeLanding(landing);
+    return land(ctx, ws, landing, top);
+  });
   if (cause !== null) {
     const reason = `git could not land the commit:\n${cause}\nFix that`;
     return job.newBranch === null ? waysOut(ws, reason) : blocked(`${reason}, then ${applyAgain(ws, job.newBranch)}.`);
@@ -114,7 +127,8 @@ export async function applyPlan(
 ): Promise<ApplyResult> {
   requireRepository(ws);
   const job = { ctx, ws, ...request, beforeLanding };
-  const unfinished = (await takeBackHalfLanding(ctx, ws)) ?? (await unfinishedInWorktree(job));
+  const cutOff = wasCutOff(ws) ? await withLandingLock(ctx, ws, () => takeBackHalfLanding(ctx, ws)) : null;
+  const unfinished = cutOff ?? (await unfinishedInWorktree(job));
   if (unfinished !== null) return blocked(`${unfinished}, then ${applyAgain(ws, request.newBranch)}.`);
   if ((await treeChanges(ctx, inRepository(ws.origin), request.start, request.result)).length === 0) {
     return { kind: 'applied', commit: null, branch: request.newBranch === null ? ws.origin.branch : null };

@@ -7,6 +7,7 @@ import { codeOf } from '../protocol/errors';
 import { readText, writeAtomically } from '../system/files';
 import { shellWord } from '../system/quoting';
 import { checkoutOf, currentBranch, operationInProgress, uncommitted } from './checkout';
+import { clearDeadClaims } from './landing-lock';
 import { unmergedNames } from './listing';
 import { fileAt, foldersAbove, joinRecords, nonFolderAbove, showNames, statAt, textOf, type Name } from './names';
 import { inCheckout, inRepository, remove, stateFile, statOf } from './places';
@@ -163,6 +164,10 @@ function removeWithEmptyFolders(top: string, name: Name): void {
   }
 }
 
+export function wasCutOff(ws: Workspace): boolean {
+  return statOf(stateFile(ws, 'landing')) !== null;
+}
+
 /**
  * Undoes what a landing wrote before it failed or was cut off. Those paths were clean when it began. A file is taken
  * back only while it is missing or holds nothing but the plan's bytes, so no later edit of the user's can be lost.
@@ -206,6 +211,7 @@ export async function takeBackHalfLanding(ctx: GitContext, ws: Workspace): Promi
 
 /** What became of a landing whose worker died. Null when it did not land and touched nothing. */
 export async function judgeLanding(ctx: GitContext, ws: Workspace, landing: Landing): Promise<ApplyResult | null> {
+  clearDeadClaims(ws);
   if (await hasLanded(ctx, ws, landing)) {
     remove(stateFile(ws, 'landing'));
     return { kind: 'applied', commit: landing.to, branch: branchOf(landing.ref) };

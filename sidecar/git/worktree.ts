@@ -5,6 +5,7 @@ import { namesInFolder, unlessMissing } from '../system/files';
 import { copyFiles } from './copy';
 import { clearLocks, removeFolder, rescue } from './folders';
 import { readMark, writeMark } from './kept-index';
+import { clearDeadClaims } from './landing-lock';
 import { linkAfresh, removeAdmin, requireRepository, worktreeIsSound } from './link';
 import { showNames, statAt } from './names';
 import {
@@ -106,6 +107,7 @@ async function rescueUnheld(ws: Workspace): Promise<string[]> {
 export async function removeWorktree(ctx: GitContext, ws: Workspace): Promise<{ warnings: string[] }> {
   ctx.signal?.throwIfAborted();
   const warnings = await rescueUnheld(ws);
+  clearDeadClaims(ws);
   await removeScratch(ws);
   await removeAdmin(adminDir(ws));
   await removeFolder(ws.worktree);

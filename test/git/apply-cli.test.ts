@@ -1,9 +1,10 @@
 import assert from 'node:assert/strict';
 import fs from 'node:fs';
+import path from 'node:path';
 import type { DiffView, PruneReport } from '../../sidecar/protocol/views';
 import { signal } from '../support/processes';
 import { gate, sandboxed } from '../support/sandbox';
-import { checkoutState, hook, shell } from './plan';
+import { checkoutState, hook, shell, wrapGit } from './plan';
 
 describe('apply, from the command line', () => {
   it(
@@ -70,6 +71,36 @@ describe('apply, from the command line', () => {
   );
 
   it(
+    'waits for an apply from another home to the same repository, and leaves no claim behind',
+    sandboxed(async (box) => {
+      const env = { BELAY_HOME: `${box.home}-other` };
+      const inOtherHome = async (...args: string[]) =>
+        JSON.parse((await box.start([...args, '--json'], { env }).done).stdout);
+      const first = await box.run({ steps: [{ run: 'echo 1 > slow' }] });
+      const second = await inOtherHome('run', box.planFile({ steps: [{ run: 'echo 2 > other' }] }));
+      // The first is held up when it has the lock, and before git has locked anything.
+      wrapGit(
+        box,
+        `case "$* $BELAY_PLAN" in *--ff-only*${first.id}) echo >> "$OUT/first"; ${gate('go')};; *--ff-only*) echo >> "$OUT/second";; esac
+         exec "$GIT" "$@"`,
+      );
+      const applying = box.json('apply', first.id);
+      await box.evidence('first');
+      const claimed = new Promise<void>((resolve) => {
+        const watcher = fs.watch(path.join(box.repo, '.git'), (_, name) => {
+          if (name.startsWith(`belay-landing_${second.id}`)) resolve(watcher.close());
+        });
+      });
+      const waiting = inOtherHome('apply', second.id);
+      await claimed;
+      assert.deepEqual(box.lines('second'), []);
+      box.open('go');
+      assert.deepEqual([(await applying).state, (await waiting).state], ['applied', 'applied']);
+      assert.equal(shell(box, 'git status -s; cat slow other; ls .git | grep belay || true'), '1\n2');
+    }),
+  );
+
+  it(
     'lands exactly once when its worker is killed while git writes the checkout',
     sandboxed(async (box) => {
       box.commit({ '.gitattributes': 'slow filter=slow\n' });
@@ -82,6 +113,7 @@ describe('apply, from the command line', () => {
       await applying;
       assert.equal((await box.rest(id)).state, 'applied');
       assert.equal(shell(box, 'git status -s; cat fast slow; git rev-list --count main'), '1\n2\n3');
+      assert.doesNotMatch(shell(box, 'ls .git'), /belay/);
     }),
   );
 
@@ -100,6 +132,7 @@ describe('apply, from the command line', () => {
       fs.rmSync(/locked by (.*index\.lock)/.exec(reason.message)[1]);
       assert.equal((await box.json('apply', id)).state, 'applied');
       assert.equal(shell(box, 'git status -s; cat fast slow; git rev-list --count main'), '1\n2\n3');
+      assert.doesNotMatch(shell(box, 'ls .git'), /belay/);
     }),
   );
 

@@ -48,7 +48,13 @@ describe('the simulation', function () {
       'draft.plan.chores',
       /finished work|no checkpoint|lack a checkpoint/,
     ],
-    ['a cancel overrides a landed apply', 'core/intent.ts', 'if (isLanding(plan)) {', 'if (false) {', /applied/],
+    [
+      'a cancel overrides a landed apply',
+      'core/intent.ts',
+      'const landing = isLanding(plan);',
+      'const landing = false;',
+      /applied/,
+    ],
     [
       'the journal is read twice',
       'core/ingest.ts',
