@@ -67,10 +67,12 @@ async function growing(large: Sandbox, small: Sandbox): Promise<Row[]> {
   await seed(small, STORED / 10);
   const engines = [await startBelay(large), await startBelay(small)];
   const running = await interleave(5, ...engines.map((engine) => () => timed(() => runPlan(engine))));
+  // Less a plain `list`, since starting the command would otherwise hide what each plan costs.
+  const listingMs = async (box: Sandbox) => (await belayMs(box, 'list', '--all')) - (await belayMs(box, 'list'));
   const listing = await interleave(
-    3,
-    async () => (await belayMs(large, 'list', '--all')) / STORED,
-    async () => (await belayMs(small, 'list', '--all')) / (STORED / 10),
+    7,
+    async () => (await listingMs(large)) / STORED,
+    async () => (await listingMs(small)) / (STORED / 10),
   );
   const row = (work: string, [belay, reference]: number[]): Row =>
     atMost({ work: `growth: ${work}, 10,000 stored`, unit: 'ms', belay, reference, of: '1,000 stored' }, FLAT);

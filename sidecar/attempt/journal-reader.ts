@@ -59,6 +59,7 @@ function recordSchema(): z.ZodType<JournalRecord> {
     entry('owing', { open: z.boolean() }),
     entry('warning', { message: text }),
     entry('recreated', {}),
+    entry('sealed', {}),
     entry('landing', { landing: z.looseObject({ ref: text, from: text.nullable(), to: text }) }),
     entry('stopping', { cause: z.enum(['asked', 'silent', 'timeout', 'budget']) }),
     entry('result', { result }),

@@ -1,6 +1,6 @@
 import { createMessageConnection, SocketMessageReader, SocketMessageWriter } from 'vscode-jsonrpc/node';
 import { BUILD, isNewer } from '../protocol/build';
-import { BelayError } from '../protocol/errors';
+import { BelayError, codeOf } from '../protocol/errors';
 import { CHANGED, type Changes } from '../protocol/methods';
 import type { Build, EngineInfo } from '../protocol/views';
 import { afterAwake } from '../system/clock';
@@ -54,8 +54,13 @@ async function greet(options: EngineOptions, patienceMs: number): Promise<Greete
 export async function replaceEngine(client: Client, options: Omit<EngineOptions, 'start'>): Promise<void> {
   try {
     await runEngine(options, ['--check']);
-    // Whether it answers or has just made way for another client makes no difference.
-    await Promise.allSettled([client.request('belay/engine/replace', ownLaunch(options.dist)), client.closed]);
+    await client.request('belay/engine/replace', ownLaunch(options.dist)).catch(async (error: unknown) => {
+      // It may just have made way for another client.
+      if (codeOf(error) === 'engine-unreachable') return;
+      // One that cannot note its successor, on a full disk say, can still be stopped. The next start undoes that.
+      await client.request('belay/engine/stop', {});
+    });
+    await client.closed;
   } finally {
     client.close();
   }

@@ -89,12 +89,14 @@ function explainSyntax({ code, message }: YAMLError): string {
 }
 
 const TAB = 'This line is indented with a tab, which YAML forbids. Indent with spaces.';
+const FOREIGN_COMMENT = 'A comment starts with "#" in YAML, and JSON has none.';
 const NO_BREAK_SPACE = 'This line holds a no-break space, as text copied from a web page does. Use plain spaces.';
 
 /** Habits from other formats, which the parser reports only by their effects. */
 const HABITS: [RegExp, string][] = [
   [/^\s*```/, "This is a Markdown code fence. Remove it, and the one at the file's end."],
-  [/^\s*\/[/*]/, 'A comment starts with "#" in YAML, and JSON has none.'],
+  [/^\s*\/[/*]/, FOREIGN_COMMENT],
+  [/^[\s-]*run: *[[{]/, `YAML reads a leading "[" or "{" as a list or a mapping. ${QUOTE_IT}`],
   [/^\u00a0|[:-]\u00a0/, NO_BREAK_SPACE],
 ];
 
@@ -137,6 +139,7 @@ function toValue(document: Document, refuse: Refuse): unknown {
       if (!isScalar(key)) return refuse(node.range, `A key must be a plain word. ${QUOTE_IT}`);
       const name = String(key.value);
       if (/^\s/.test(name)) refuse(key.range, NO_BREAK_SPACE);
+      if (key.type === 'PLAIN' && /^\/[/*]\s/.test(name)) refuse(key.range, FOREIGN_COMMENT);
       if (own.has(name)) refuse(key.range, `The key ${quote(name)} is given twice. Remove one.`);
       checkProse(name, value, refuse);
       expandedBytes += name.length;
@@ -156,7 +159,10 @@ function toValue(document: Document, refuse: Refuse): unknown {
     expandedBytes += NODE_BYTES + (isScalar(node) ? String(node.value).length : 0);
     if (depth > MAX_DEPTH) refuse((alias ?? node).range, TOO_DEEP);
     if (expandedBytes > MAX_EXPANDED_BYTES) {
-      refuse((alias ?? node).range, 'With each alias written out, the file is far over its limit of 1 MiB. Use fewer.');
+      refuse(
+        (alias ?? node).range,
+        'With each alias written out, the file is over 4 MiB; its own limit is 1 MiB. Use fewer.',
+      );
     }
     if (isAlias(node)) {
       const target = targets.get(node) ?? refuse(node.range, `No anchor is named ${quote(node.source)}. ${QUOTE_IT}`);

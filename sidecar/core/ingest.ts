@@ -101,6 +101,9 @@ function take(draft: Draft, entry: JournalRecord): void {
         draft,
         'The worktree had gone. It was made again from the last checkpoint, without any later changes.',
       );
+    case 'sealed':
+      plan.readiness = 'created';
+      return;
     case 'landing':
       plan.chores = plan.chores.map((chore) => (chore.kind === 'apply' ? { ...chore, landing: entry.landing } : chore));
       return;

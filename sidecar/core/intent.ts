@@ -29,10 +29,16 @@ export function refill(draft: Draft): void {
   probeNow(draft, ['auth', 'rate-limit']);
 }
 
+/** Whether setup has failed. Whatever is changed by hand must be saved before it runs again, or would pass for its own. */
+function awaitsSetupAgain(plan: Plan): boolean {
+  return plan.readiness === 'created' && plan.attempts.at(-1)?.kind === 'setup';
+}
+
 /** Ends a wait in which a person may have changed the files. */
 export function takeBack(plan: Plan): void {
   if (plan.pause?.reason === 'taken-over') plan.verification = { stage: 'checks', fixes: 0 };
-  if (plan.head !== null && (plan.pause || plan.status.state === 'review')) plan.chores = [...plan.chores, HAND_EDITS];
+  const waited = plan.pause !== null || plan.status.state === 'review' || awaitsSetupAgain(plan);
+  if (plan.head !== null && waited) plan.chores = [...plan.chores, HAND_EDITS];
   plan.pause = null;
 }
 
@@ -72,7 +78,7 @@ function takeOver({ plan }: Draft): void {
 function resume(draft: Draft): void {
   const { plan } = draft;
   refill(draft);
-  if (plan.pause && plan.pause.reason !== 'needs-input') takeBack(plan);
+  if (plan.pause ? plan.pause.reason !== 'needs-input' : awaitsSetupAgain(plan)) takeBack(plan);
 }
 
 /** Carries out an intent on a plan that has no running attempt. `rest` is where that attempt would have stopped it. */

@@ -38,6 +38,8 @@ export type JournalEntry =
   | { type: 'owing'; open: boolean }
   | { type: 'warning'; message: string }
   | { type: 'recreated' }
+  /** Setup did not succeed, and what it left has been marked as its own. */
+  | { type: 'sealed' }
   | { type: 'landing'; landing: Landing }
   /** Written before any signal is sent. */
   | { type: 'stopping'; cause: StopCause }

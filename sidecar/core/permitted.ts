@@ -126,7 +126,10 @@ export function refusal(plan: Plan, action: Action['type'], advice?: string): Be
 }
 
 export function hasUnappliedWork(plan: Plan): boolean {
-  const worked = plan.attempts.some(({ kind }) => kind === 'step' || kind === 'checkpoint') || plan.pause !== null;
+  const worked =
+    plan.attempts.some(({ kind }) => kind === 'step' || kind === 'checkpoint') ||
+    plan.checkpoints.length > 1 ||
+    plan.pause !== null;
   return !plan.landed && worked;
 }
 
@@ -140,6 +143,9 @@ export function checkPermitted(plan: Plan, action: Action): void {
   if (action.type === 'reset' && status.state === 'processing' && !status.run.stale && !plan.landed) {
     if (action.force) return;
     throw refuse(`It is making progress. To stop it and start the step again: \`belay reset ${id} --force\`.`);
+  }
+  if (action.type === 'rollback' && !plan.landed && !plan.checkpoints.some((checkpoint) => isShown(plan, checkpoint))) {
+    throw refuse(`It has no checkpoint${plan.head === null ? ' yet' : ', since it runs with `checkpoints: false`'}.`);
   }
   if (!permits(plan, action.type === 'edit' ? 'approve' : action.type)) throw refuse();
   if (action.type === 'apply' && reasonOf(plan) === 'checks-failed' && !action.skipChecks) {

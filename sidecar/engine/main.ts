@@ -49,7 +49,7 @@ async function run(): Promise<StartReport> {
 
   withReserve(home, () => writeAtomically(homeFile(home, 'engineIdentity'), JSON.stringify(identify(process.pid))));
   const sql = new Sql(withReserve(home, () => openDatabase(sqlite, home)));
-  const engine = new Engine(home, sql, log, installRuntime(home, __dirname, sqlite));
+  const engine = new Engine(home, sql, log, installRuntime(home, __dirname, sqlite, log));
   log.write('info', `Engine ${BUILD.version} started as process ${process.pid} on Node ${process.versions.node}.`);
   if (!engine.busy) log.attempt('clean-up', () => removeOtherRuntimes(home));
 

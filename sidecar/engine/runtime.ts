@@ -4,31 +4,49 @@
 import fs from 'node:fs';
 import path from 'node:path';
 import { BUILD } from '../protocol/build';
+import { isFullDisk } from '../store/database';
+import { forgetCompiled } from '../system/code-cache';
 import type { EngineLaunch } from '../system/engine-process';
-import { readText, writeAtomically } from '../system/files';
+import { namesInFolder, readText, writeAtomically } from '../system/files';
 import { homeFile } from '../system/paths';
 import type { Sqlite } from '../system/sqlite';
+import type { Log } from './log';
+import { withReserve } from './reserve';
 
 const PROGRAMS = ['engine.js', 'worker.js', 'worker-main.js', 'agents.js'];
 
 export function setLaunch(home: string, launch: EngineLaunch): void {
   const text = JSON.stringify(launch);
-  if (readText(homeFile(home, 'launch')) !== text) writeAtomically(homeFile(home, 'launch'), text);
+  const file = homeFile(home, 'launch');
+  if (readText(file) !== text) withReserve(home, () => writeAtomically(file, text));
 }
 
-/** Returns the folder that holds the programs. */
-export function installRuntime(home: string, dist: string, sqlite: Sqlite): string {
-  // Coverage is traced to the sources through the place where they were built.
-  const inPlace = BELAY_TEST_BUILD && process.env.NODE_V8_COVERAGE !== undefined;
-  const name = `${BUILD.version}-${BUILD.builtAt}-abi${process.versions.modules}`;
-  const top = path.join(homeFile(home, 'runtime'), name);
-  if (!fs.existsSync(top)) {
-    const partial = `${top}.partial`;
-    const files = [...PROGRAMS.map((file) => ({ from: path.join(dist, file), to: `dist/${file}` })), ...sqlite.files];
-    for (const { from, to } of files) fs.cpSync(from, path.join(partial, to), { recursive: true, dereference: true });
-    fs.renameSync(partial, top);
+/** Copies what is missing or cut short, file by file, and flushed. */
+function mirror(from: string, to: string): void {
+  const source = fs.statSync(from);
+  if (source.isDirectory()) {
+    for (const name of fs.readdirSync(from)) mirror(path.join(from, name), path.join(to, name));
+  } else if (fs.statSync(to, { throwIfNoEntry: false })?.size !== source.size) {
+    fs.mkdirSync(path.dirname(to), { recursive: true });
+    writeAtomically(to, fs.readFileSync(from));
   }
-  const folder = inPlace ? dist : path.join(top, 'dist');
+}
+
+/** Returns the folder that holds the programs. Without room for a copy that is `dist`, so that a cancel still works. */
+export function installRuntime(home: string, dist: string, sqlite: Sqlite, log: Log): string {
+  const top = path.join(homeFile(home, 'runtime'), `${BUILD.version}-${BUILD.builtAt}-abi${process.versions.modules}`);
+  const files = [...PROGRAMS.map((file) => ({ from: path.join(dist, file), to: `dist/${file}` })), ...sqlite.files];
+  // Coverage is traced to the sources through the place where they were built.
+  let folder = BELAY_TEST_BUILD && process.env.NODE_V8_COVERAGE !== undefined ? dist : path.join(top, 'dist');
+  try {
+    for (const { from, to } of files) mirror(from, path.join(top, to));
+  } catch (error) {
+    if (!isFullDisk(error)) throw error;
+    fs.rmSync(top, { recursive: true, force: true });
+    log.write('warn', `There is no room for a copy of the engine in ${home}, so it runs from ${dist}.`);
+    folder = dist;
+  }
+  forgetCompiled(path.join(folder, 'worker-main.js'));
   setLaunch(home, { execPath: process.execPath, script: path.join(folder, 'engine.js') });
   return folder;
 }
@@ -36,7 +54,7 @@ export function installRuntime(home: string, dist: string, sqlite: Sqlite): stri
 /** Removes the copies of other builds. Call it only when no worker of theirs can still be starting. */
 export function removeOtherRuntimes(home: string): void {
   const folder = homeFile(home, 'runtime');
-  for (const name of fs.readdirSync(folder)) {
+  for (const name of namesInFolder(folder)) {
     const ours = name.startsWith(`${BUILD.version}-${BUILD.builtAt}-`);
     if (!ours) fs.rmSync(path.join(folder, name), { recursive: true, force: true });
   }

@@ -1,4 +1,4 @@
-import { changeAfterMerge, mergedIn, mergeOnto } from './change';
+import { abandonedWarnings, changeAfterMerge, mergedIn, mergeOnto } from './change';
 import { branchObstacle, operationOnBranch } from './checkout';
 import {
   branchOf,
@@ -13,7 +13,16 @@ import {
 } from './landing';
 import { withLandingLock } from './landing-lock';
 import { requireRepository } from './link';
-import { applyAgain, blocked, commitRefused, explainConflict, hindrance, toBranch, waysOut } from './obstacles';
+import {
+  applyAgain,
+  blocked,
+  commitRefused,
+  explainConflict,
+  hindrance,
+  landingRefused,
+  toBranch,
+  waysOut,
+} from './obstacles';
 import { inRepository, inWorktree, samePath } from './places';
 import { git, treeOf } from './run';
 import { commitAsUser, mergeChange, removeScratch } from './scratch';
@@ -60,14 +69,15 @@ async function commitOnBranch(job: Job): Promise<ApplyResult | null> {
 
   const made = await commitAsUser(ctx, ws, merge.tree, tip, job.message);
   if (made.kind === 'refused') return commitRefused(ws, job.newBranch, made.cause);
-  // Hooks take time and can change files, so everything is looked at once more.
-  const late =
-    (await busyReason(ctx, ws, ref, top)) ?? (top === null ? null : await hindrance(ctx, ws, top, tip, made.commit));
-  if (await moved()) return null;
-  if (late !== null) return waysOut(ws, late);
-
-  const result = await finish(job, { ref, from: tip, to: made.commit }, top, made.warnings);
-  return result.kind === 'blocked' && (await moved()) ? null : result;
+  return withLandingLock(ctx, ws, async () => {
+    // Hooks and other landings take time, and hooks can change files, so everything is looked at once more.
+    const late =
+      (await busyReason(ctx, ws, ref, top)) ?? (top === null ? null : await hindrance(ctx, ws, top, tip, made.commit));
+    if (await moved()) return null;
+    if (late !== null) return waysOut(ws, late);
+    const result = await finish(job, { ref, from: tip, to: made.commit }, top, made.warnings);
+    return result.kind === 'blocked' && (await moved()) ? null : result;
+  });
 }
 
 /** The parent and tree for a new branch. This never conflicts: at worst the branch holds the plan's files as they are. */
@@ -101,19 +111,15 @@ async function commitOnNewBranch(job: Job, name: string): Promise<ApplyResult> {
   return finish(job, { ref: refOf(name), from: null, to: made.commit }, null, made.warnings);
 }
 
-async function finish(job: Job, landing: Landing, top: string | null, warnings: string[]): Promise<ApplyResult> {
+async function finish(job: Job, landing: Landing, top: string | null, warned: string[]): Promise<ApplyResult> {
   const { ctx, ws } = job;
+  const warnings = [...warned, ...(await abandonedWarnings(job))];
   // Before the landing, so that nothing can fail once it has happened.
   await removeScratch(ws);
   ctx.signal?.throwIfAborted();
-  const cause = await withLandingLock(ctx, ws, () => {
-    job.beforeLanding(landing);
-    return land(ctx, ws, landing, top);
-  });
-  if (cause !== null) {
-    const reason = `git could not land the commit:\n${cause}\nFix that`;
-    return job.newBranch === null ? waysOut(ws, reason) : blocked(`${reason}, then ${applyAgain(ws, job.newBranch)}.`);
-  }
+  job.beforeLanding(landing);
+  const cause = await land(ctx, ws, landing, top);
+  if (cause !== null) return landingRefused(ws, job.newBranch, cause);
   const applied = { kind: 'applied', commit: landing.to, branch: branchOf(landing.ref) } as const;
   return warnings.length > 0 ? { ...applied, warnings } : applied;
 }

@@ -1,22 +1,46 @@
 // The plan's change: what lies between its first checkpoint and its last, less what was merged in from its branch.
 
-import { fingerprintOf, keptOutTest, readKeptOut } from './kept-out';
-import { branchTip } from './landing';
+import { isAsSetupLeftIt, keptOutTest, readKeptOut } from './kept-out';
+import { branchTip, refOf } from './landing';
 import { headsAt, mergeHead, worktreeHead, worktreeIsSound } from './link';
 import { statAt, type Name } from './names';
 import { inRepository } from './places';
-import { isAncestor, mergeBase, treeOf } from './run';
+import { gitText, isAncestor, mergeBase, treeOf } from './run';
 import { mergeChange, treeWith, type Merge } from './scratch';
 import { isSubmodule, namesOf, treeChanges } from './trees';
 import type { PlanChange } from './types';
 
-/** The newest commit of `tip` that has been merged into the plan's worktree since its start, if any has. */
-export async function mergedIn({ ctx, ws, start, result }: PlanChange, tip: string): Promise<string | null> {
-  const place = inRepository(ws.origin);
+/** The commits that the worktree's files are based on, other than the plan's start. */
+async function laterHeads({ ctx, ws, start, result }: PlanChange): Promise<string[]> {
   const known = worktreeIsSound(ws)
     ? [await worktreeHead(ctx, ws), await mergeHead(ctx, ws)]
     : await headsAt(ctx, ws, result);
-  const heads = known.filter((head): head is string => head !== null && head !== start);
+  return known.filter((head): head is string => head !== null && head !== start);
+}
+
+/** A commit that was merged in, and then amended or reset away on the branch, now counts as the plan's own. */
+export async function abandonedWarnings(change: PlanChange): Promise<string[]> {
+  const { ctx, ws, start } = change;
+  const { branch } = ws.origin;
+  const heads = await laterHeads(change);
+  if (branch === null || heads.length === 0) return [];
+  const place = inRepository(ws.origin);
+  const list = async (...args: string[]): Promise<string[]> =>
+    (await gitText(ctx, place, ['rev-list', ...args, '--'], { allow: [128] })).split('\n').filter(Boolean);
+  const formerTips = new Set(await list('--walk-reflogs', '--max-count=1000', refOf(branch)));
+  const abandoned = (await list(...heads, '--not', start, await branchTip(ctx, ws))).find((id) => formerTips.has(id));
+  if (abandoned === undefined) return [];
+  return [
+    `Commit ${abandoned.slice(0, 10)} was merged into the plan's worktree, and ${branch} no longer has it. ` +
+      "Its changes count as the plan's, so check that the new commit brings back nothing that you removed.",
+  ];
+}
+
+/** The newest commit of `tip` that has been merged into the plan's worktree since its start, if any has. */
+export async function mergedIn(change: PlanChange, tip: string): Promise<string | null> {
+  const { ctx, ws, start } = change;
+  const place = inRepository(ws.origin);
+  const heads = await laterHeads(change);
   if (heads.length === 0) return null;
   const common = await mergeBase(ctx, place, tip, ...heads);
   return common === null || (await isAncestor(ctx, place, common, start)) ? null : common;
@@ -28,8 +52,7 @@ async function withMissed({ ctx, ws, start, result }: PlanChange, base: string):
   const keptOut = readKeptOut(ws);
   const isKeptOut = keptOutTest(ws.worktree, keptOut);
   const isSetups = (name: Name): boolean =>
-    (isKeptOut(name) && statAt(ws.worktree, name) !== null) ||
-    keptOut.edits.some((edit) => edit.name === name && edit.fingerprint === fingerprintOf(ws.worktree, name));
+    (isKeptOut(name) && statAt(ws.worktree, name) !== null) || isAsSetupLeftIt(ws.worktree, keptOut, name);
   const seen = namesOf(await treeChanges(ctx, place, start, result));
   const missed = (await treeChanges(ctx, place, start, base)).filter(
     ({ name, before, after }) => !seen.has(name) && (isSubmodule(before) || isSubmodule(after) || isSetups(name)),

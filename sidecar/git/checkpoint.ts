@@ -5,6 +5,7 @@ import { foldersAbove, statAt } from './names';
 import { inKeptIndex, inWorktree, ownIndexFile, statOf } from './places';
 import { hold } from './refs';
 import { forObjects, gitText, type Place } from './run';
+import { setupOutputTest } from './setup-output';
 import { stage, type Staged } from './stage';
 import { privateCommit } from './trees';
 import type { Checkpoint, CheckpointRequest, GitContext, Workspace } from './types';
@@ -16,6 +17,7 @@ export function stageWorktree(ctx: GitContext, ws: Workspace, place: Place, ownC
     own: statOf(ownIndexFile(ws)) === null ? null : inWorktree(ws),
     ownChanged,
     keptOut: readKeptOut(ws),
+    isSetupOutput: setupOutputTest(ws),
     maxFileBytes: ws.maxFileBytes,
     nestedRepositories: 'hold',
   });

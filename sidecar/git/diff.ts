@@ -1,41 +1,15 @@
 import type { Writable } from 'node:stream';
-import { BelayError } from '../protocol/errors';
 import type { FileChange } from '../protocol/views';
-import { stageWorktree } from './checkpoint';
-import { resetIndex } from './kept-index';
-import { requireSound } from './link';
 import { gitRecords, textOf } from './names';
-import { copyIndex, inRepository, inWorktree, stateFile, statOf, withIndex, withSpareIndex } from './places';
-import { git, gitText, treeOf, type Place } from './run';
-import type { GitContext, Workspace } from './types';
+import { git, type Place } from './run';
+import type { GitContext } from './types';
 
-const SNAPSHOT_TRIES = 3;
 /** Plumbing reads few of the user's diff settings, and these flags overrule the rest. */
 const DIFF = ['diff-tree', '-r', '-M', '-l1000', '--no-ext-diff', '--no-textconv', '--ignore-submodules=none'];
 const STATUSES: Record<string, FileChange['status']> = { A: 'added', D: 'deleted', R: 'renamed' };
 
 function inFolder(repo: string): Place {
   return { cwd: repo, config: ['diff.suppressBlankEmpty=false'] };
-}
-
-/** The tree that a checkpoint would hold now. It works on a copy of the index, so it disturbs no worker. */
-export async function snapshotLive(ctx: GitContext, ws: Workspace, lastCheckpoint: string): Promise<string> {
-  for (let tries = 1; ; tries++) {
-    if (statOf(stateFile(ws, 'filling')) !== null) return treeOf(ctx, inRepository(ws.origin), lastCheckpoint);
-    requireSound(ws);
-    try {
-      return await withSpareIndex(ws.stateDir, async (file) => {
-        const place = withIndex(inWorktree(ws), file);
-        copyIndex(stateFile(ws, 'index'), file);
-        await resetIndex(ctx, place, file, lastCheckpoint);
-        await stageWorktree(ctx, ws, place, true);
-        return gitText(ctx, place, ['write-tree']);
-      });
-    } catch (error) {
-      // A running step can remove or shorten a file while git reads it.
-      if (tries === SNAPSHOT_TRIES || !(error instanceof BelayError)) throw error;
-    }
-  }
 }
 
 export async function listChanges(ctx: GitContext, repo: string, from: string, to: string): Promise<FileChange[]> {

@@ -21,13 +21,11 @@ export interface KeptOut {
   /** The plain files among them, as they were left, so that a later edit is noticed. */
   madeFiles: [Name, stamp: string][];
   edits: SetupEdit[];
-  /** The other files and folders of setup's that git ignores, each with the time of the last change in it. */
-  ignoredOutput: [Name, changedMs: number][];
   /** Files that were ignored until a restore took their rule away. Each stays out until it is written again. */
   leftovers: [Name, stamp: string][];
 }
 
-export const NOTHING_KEPT_OUT: KeptOut = { made: [], madeFiles: [], edits: [], ignoredOutput: [], leftovers: [] };
+export const NOTHING_KEPT_OUT: KeptOut = { made: [], madeFiles: [], edits: [], leftovers: [] };
 
 export function readKeptOut(ws: Workspace): KeptOut {
   return { ...NOTHING_KEPT_OUT, ...(JSON.parse(readText(stateFile(ws, 'keptOut')) ?? '{}') as Partial<KeptOut>) };
@@ -61,6 +59,11 @@ export function fingerprintOf(top: string, name: Name): string {
     .digest('hex');
 }
 
+/** Whether this is a tracked file that setup changed, and nothing has since. */
+export function isAsSetupLeftIt(top: string, { edits }: KeptOut, name: Name): boolean {
+  return edits.some((edit) => edit.name === name && edit.fingerprint === fingerprintOf(top, name));
+}
+
 /** A test for whether an untracked name is kept out. */
 export function keptOutTest(top: string, keptOut: KeptOut): (name: Name) => boolean {
   const made = new Set(keptOut.made);
@@ -69,14 +72,4 @@ export function keptOutTest(top: string, keptOut: KeptOut): (name: Name) => bool
     made.has(name) ||
     (made.size > 0 && foldersAbove(name).some((folder) => made.has(folder))) ||
     (leftovers.has(name) && leftovers.get(name) === stampOf(top, name));
-}
-
-/** A test for whether a name is ignored output of setup's that no step has changed. No program can set that time. */
-export function ignoredOutputTest(top: string, keptOut: KeptOut): (name: Name) => boolean {
-  const output = new Map(keptOut.ignoredOutput);
-  if (output.size === 0) return () => false;
-  return (name) =>
-    [...foldersAbove(name), name].some(
-      (entry) => output.has(entry) && (statAt(top, name)?.ctimeMs ?? Infinity) <= (output.get(entry) ?? 0),
-    );
 }

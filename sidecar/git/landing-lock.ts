@@ -32,10 +32,8 @@ export function clearDeadClaims(ws: Workspace): void {
 /** Runs `work` while no other plan is changing the repository's checkouts. */
 export async function withLandingLock<T>(ctx: GitContext, ws: Workspace, work: () => Promise<T>): Promise<T> {
   const self = identify(process.pid);
-  const claim = path.join(
-    ws.origin.gitDir,
-    ['belay-landing', ws.planId, self?.pid, self?.started, self?.boot].join('_'),
-  );
+  if (self === null) throw new Error('This process cannot find itself among the running ones.');
+  const claim = path.join(ws.origin.gitDir, ['belay-landing', ws.planId, self.pid, self.started, self.boot].join('_'));
   clearDeadClaims(ws);
   for (let waitedMs = 0; ;) {
     fs.writeFileSync(claim, '');

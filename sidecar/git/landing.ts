@@ -135,7 +135,8 @@ export async function land(
   }
   // When git refuses to overwrite something it has written nothing, so whatever is there is the user's.
   if (ran.code === 0 || /would be (?:overwritten|removed)/.test(ran.stderr)) remove(stateFile(ws, 'landing'));
-  if (ran.code === 0 || (await hasLanded(steady, ws, landing))) return null;
+  if (await hasLanded(steady, ws, landing)) return null;
+  if (ran.code === 0) return `${top} went to another branch at that moment, and that branch got the commit.`;
   await takeBackHalfLanding(steady, ws);
   return causeOf(ran);
 }

@@ -128,3 +128,8 @@ export async function headsAt(
 export async function headAt(ctx: GitContext, ws: Workspace, checkpoint: string): Promise<string> {
   return (await headsAt(ctx, ws, checkpoint))[0];
 }
+
+/** Takes up again a merge whose files are those in the worktree. Without that, they would pass for the plan's own. */
+export function resumeMerge(ws: Workspace, merging: string | null): void {
+  if (merging !== null) fs.writeFileSync(path.join(adminDir(ws), 'MERGE_HEAD'), `${merging}\n`);
+}

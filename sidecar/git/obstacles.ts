@@ -1,8 +1,10 @@
 // Why an apply is blocked, and the way out, in words for the user.
 
+import { shellWord } from '../system/quoting';
 import { uncommitted } from './checkout';
+import { editedSince, isAsSetupLeftIt, keptOutTest, readKeptOut } from './kept-out';
 import { applyCommand, overlap, unwritable } from './landing';
-import { showNames, type Name } from './names';
+import { type Name, showNames, statAt, textOf } from './names';
 import { inRepository } from './places';
 import { mergeBase } from './run';
 import { identityIn, mergeChange } from './scratch';
@@ -37,6 +39,28 @@ async function missingFrom({ ctx, ws, start, result }: PlanChange, tip: string):
   return new Set(conflicts.filter((name) => lacking.has(name)));
 }
 
+/** Git will not merge over what setup left, or would mix that into the plan's work. These commands take it away. */
+async function clearingSetup({ ctx, ws, result }: PlanChange, tip: string): Promise<string[]> {
+  const place = inRepository(ws.origin);
+  const fork = (await mergeBase(ctx, place, tip, result)) ?? result;
+  const coming = [...namesOf(await treeChanges(ctx, place, fork, tip))];
+  const keptOut = readKeptOut(ws);
+  const isKeptOut = keptOutTest(ws.worktree, keptOut);
+  const edited = editedSince(ws.worktree, keptOut);
+  const command = (words: string, names: Name[]): string[] =>
+    names.length === 0 ? [] : [`git --literal-pathspecs ${words} -- ${names.map(textOf).map(shellWord).join(' ')}`];
+  return [
+    ...command(
+      'checkout -q',
+      coming.filter((name) => isAsSetupLeftIt(ws.worktree, keptOut, name)),
+    ),
+    ...command(
+      'clean -fqx',
+      coming.filter((name) => isKeptOut(name) && statAt(ws.worktree, name) && !edited.includes(name)),
+    ),
+  ];
+}
+
 export async function explainConflict(
   change: PlanChange,
   names: Name[],
@@ -62,9 +86,12 @@ export async function explainConflict(
   const named = (await identityIn(ctx, inRepository(ws.origin))) !== null;
   const committing = named ? 'git' : 'git -c user.name=Belay -c user.email=belay@localhost';
   // Not `git add -A`, which would take in the secrets and large files that checkpoints leave out.
-  const commands =
-    `git read-tree ${result.slice(0, 12)} && ${committing} commit -a --no-verify --allow-empty -m plan && ` +
-    `${committing} merge --no-ff --no-edit --no-verify ${tip.slice(0, 12)}`;
+  const commands = [
+    `git read-tree ${result.slice(0, 12)}`,
+    ...(await clearingSetup(change, tip)),
+    `${committing} commit -a --no-verify --allow-empty -m plan`,
+    `${committing} merge --no-ff --no-edit --no-verify ${tip.slice(0, 12)}`,
+  ].join(' && ');
   return waysOut(
     ws,
     `The plan conflicts with ${target} in ${showNames(names)}. ` +
@@ -93,6 +120,15 @@ export async function hindrance(
 export function commitRefused(ws: Workspace, newBranch: string | null, cause: string): ApplyResult {
   return blocked(
     `git refused the commit:\n${cause}\nFix that, in the plan's worktree (${ws.worktree}) if it concerns the files, ` +
-      `then ${applyAgain(ws, newBranch)}. --message gives another commit message.`,
+      `then ${applyAgain(ws, newBranch)}. A hook's own fixes are not kept, so run it there. --message gives another commit message.`,
   );
+}
+
+export function landingRefused(ws: Workspace, newBranch: string | null, cause: string): ApplyResult {
+  // Edits that `git status` shows have been ruled out by now.
+  const hidden = /local changes/.test(cause)
+    ? ' (if `git status` shows no edit, `git update-index --no-skip-worktree FILE` or `--no-assume-unchanged` uncovers it)'
+    : '';
+  const reason = `git could not land the commit:\n${cause}\nFix that${hidden}`;
+  return newBranch === null ? waysOut(ws, reason) : blocked(`${reason}, then ${applyAgain(ws, newBranch)}.`);
 }

@@ -125,6 +125,7 @@ export async function snapshotDirty(
       own,
       ownChanged: false,
       keptOut: NOTHING_KEPT_OUT,
+      isSetupOutput: () => false,
       maxFileBytes,
       nestedRepositories: 'skip',
     });

@@ -14,6 +14,7 @@ const STATE_FILES = {
   /** What `copy` and `setup` made. */
   keptOut: 'kept-out.json',
   setupVersions: 'setup',
+  setupOutput: 'setup-output.json',
   /** Present when the worktree's file system keeps modes and links, whatever the user's checkout does. */
   posix: 'posix',
   /** Present while the worktree's files are being written for the first time. */

@@ -2,7 +2,7 @@ import fs from 'node:fs';
 import path from 'node:path';
 import { clearLocks, regainAccess, rescue } from './folders';
 import { loadKeptIndex, resetIndex, writeMark } from './kept-index';
-import { headAt, linkAfresh, requireRepository, writeLink } from './link';
+import { headAt, headsAt, linkAfresh, requireRepository, resumeMerge, writeLink } from './link';
 import { listIgnored } from './listing';
 import { nameOf, statAt, withoutSlash } from './names';
 import { adminDir, copyIndex, inKeptIndex, inWorktree, ownIndexFile, remove, stateFile, statOf } from './places';
@@ -37,11 +37,12 @@ export async function rebuildOwnIndex(ctx: GitContext, ws: Workspace, head: stri
 }
 
 async function recreate(ctx: GitContext, ws: Workspace, checkpoint: string): Promise<void> {
-  const head = await headAt(ctx, ws, checkpoint);
+  const [head, merging] = await headsAt(ctx, ws, checkpoint);
   fs.mkdirSync(ws.stateDir, { recursive: true });
   fs.writeFileSync(stateFile(ws, 'recreated'), '');
   await fillWorktree(ctx, ws, checkpoint, head);
   await rebuildOwnIndex(ctx, ws, head);
+  resumeMerge(ws, merging);
   remove(stateFile(ws, 'filling'));
 }
 

@@ -2,8 +2,8 @@ import fs from 'node:fs';
 import path from 'node:path';
 import { loadKeptIndex, writeMark } from './kept-index';
 import { fingerprintOf, readKeptOut, stampOf, updateKeptOut } from './kept-out';
-import { headAt, requireSound } from './link';
-import { listWorkingTree } from './listing';
+import { headsAt, requireSound, resumeMerge } from './link';
+import { changedOnlyByRule, listWorkingTree } from './listing';
 import {
   fileAt,
   gitRecords,
@@ -63,6 +63,14 @@ async function undoSetupEdits(ctx: GitContext, ws: Workspace, changes: TreeChang
   await git(ctx, inKeptIndex(ws), ['checkout-index', '-f', '-u', '-z', '--stdin'], { input: joinRecords(names) });
 }
 
+/** Nor will it replace one that only seems to differ. The last checkpoint has its very bytes, so it can go. */
+async function removeChangedByRule(ctx: GitContext, ws: Workspace, changes: TreeChange[]): Promise<void> {
+  const place = inKeptIndex(ws);
+  const changing = namesOf(changes);
+  const differing = [...namesOf(await rawDiff(ctx, place, 'diff-files', []))].filter((name) => changing.has(name));
+  for (const name of await changedOnlyByRule(ctx, place, differing)) remove(fileAt(ws.worktree, name));
+}
+
 async function redoSetupEdits(ctx: GitContext, ws: Workspace): Promise<void> {
   const { edits } = readKeptOut(ws);
   if (edits.length === 0) return;
@@ -80,9 +88,10 @@ async function redoSetupEdits(ctx: GitContext, ws: Workspace): Promise<void> {
 async function restoreHead(ctx: GitContext, ws: Workspace, target: string): Promise<void> {
   const admin = adminDir(ws);
   for (const name of fs.readdirSync(admin)) if (HALF_DONE.test(name)) remove(path.join(admin, name));
-  const head = await headAt(ctx, ws, target);
+  const [head, merging] = await headsAt(ctx, ws, target);
   await git(ctx, inWorktree(ws), ['update-ref', '--no-deref', '-m', 'belay: restore', 'HEAD', head]);
   await rebuildOwnIndex(ctx, ws, head);
+  resumeMerge(ws, merging);
 }
 
 /** Takes the worktree's files from checkpoint `saved`, which must hold them as they are now, to `target`. */
@@ -111,6 +120,7 @@ export async function restoreCheckpoint(
       inTheWay.filter(({ name }) => alreadyRight.has(name)).map(({ name, after }) => [name, after]),
     );
     await git(ctx, place, ['update-index', '-q', '--refresh']);
+    await removeChangedByRule(ctx, ws, changes);
     // A two-way merge refuses, before it writes anything, to replace a file that was edited after `saved`.
     const ran = await git(ctx, place, ['read-tree', '-m', '-u', '-v', saved, tree], { show: true });
     if (/unable to unlink/.test(ran.stderr)) throw gitFailure('read-tree', ran);

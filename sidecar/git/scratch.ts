@@ -12,11 +12,12 @@ import {
   fileAt,
   joinRecords,
   makeFoldersAbove,
+  type Name,
   namesIn,
   nonFolderAbove,
+  showNames,
   statAt,
   withoutSlash,
-  type Name,
 } from './names';
 import {
   adminDir,
@@ -31,7 +32,7 @@ import {
   withSpareIndex,
 } from './places';
 import { causeOf, git, gitFailure, gitText, withConfig, withEnv, type Place } from './run';
-import { BELAY_IDENTITY, privateCommit, setEntries, type TreeChange } from './trees';
+import { BELAY_IDENTITY, namesOf, privateCommit, setEntries, type TreeChange, treeChanges } from './trees';
 import type { GitContext, Workspace } from './types';
 
 /** In `tree`, a file with a conflict is as it was before the merge. */
@@ -101,7 +102,8 @@ export function treeWith(
  * Hooks need installed tools, so the ignored files of `from` are linked in where the scratch worktree lacks them.
  * A hook can write through a link. So of the user's own checkout only tool folders are linked, and small files copied.
  */
-async function lendIgnored(ctx: GitContext, from: Place, top: string, owner: 'plan' | 'user'): Promise<void> {
+async function lendIgnored(ctx: GitContext, from: Place, top: string, owner: 'plan' | 'user'): Promise<Name[]> {
+  const lent: Name[] = [];
   for (const entry of await listIgnored(ctx, from)) {
     if (statAt(top, withoutSlash(entry)) !== null) continue;
     // A folder stays a real one, since a rule such as "node_modules/" would not ignore a link.
@@ -110,12 +112,14 @@ async function lendIgnored(ctx: GitContext, from: Place, top: string, owner: 'pl
       const found = statAt(from.cwd, name);
       const linked = owner === 'plan' || TOOL_FOLDER.test(name);
       if (!linked && (name !== entry || !found?.isFile() || found.size > MIB)) continue;
+      lent.push(name);
       makeFoldersAbove(top, name);
       const type = found?.isDirectory() ? 'junction' : 'file';
       if (!linked || (type === 'file' && !CAN_LINK_FILES)) fs.copyFileSync(fileAt(from.cwd, name), fileAt(top, name));
       else fs.symlinkSync(fileAt(from.cwd, name), fileAt(top, name), type);
     }
   }
+  return lent;
 }
 
 /** The author and committer that a commit in the checkout would have; null when git has none to give. */
@@ -142,12 +146,13 @@ export async function commitAsUser(
   const hooks = await hooksFolder(ctx, ws, checkout);
   const identity = await identityIn(ctx, checkout);
   const scratch = await freshScratch(ctx, ws, parent);
+  let lent: Name[] = [];
   if (COMMIT_HOOKS.some((hook) => fs.existsSync(path.join(hooks, hook)))) {
     await git(ctx, withConfig(scratch, 'checkout.workers=0'), ['read-tree', '--reset', '-u', '-v', tree], {
       show: true,
     });
-    if (worktreeIsSound(ws)) await lendIgnored(ctx, inWorktree(ws), scratch.cwd, 'plan');
-    if (checkout.cwd === ws.origin.repo) await lendIgnored(ctx, checkout, scratch.cwd, 'user');
+    if (worktreeIsSound(ws)) lent = await lendIgnored(ctx, inWorktree(ws), scratch.cwd, 'plan');
+    if (checkout.cwd === ws.origin.repo) lent = lent.concat(await lendIgnored(ctx, checkout, scratch.cwd, 'user'));
   } else {
     await git(ctx, scratch, ['read-tree', tree]);
   }
@@ -161,13 +166,22 @@ export async function commitAsUser(
   const args = ['commit', '--quiet', '--cleanup=whitespace', '--file=-'];
   const ran = await git(ctx, place, args, { input: message, allow: 'any', show: true });
   if (ran.code !== 0) return { kind: 'refused', cause: causeOf(ran) };
+  const commit = await gitText(ctx, scratch, ['rev-parse', 'HEAD']);
+  const byHooks = namesOf(lent.length === 0 ? [] : await treeChanges(ctx, scratch, tree, commit));
+  const taken = lent.filter((name) => byHooks.has(name));
+  if (taken.length > 0) {
+    return {
+      kind: 'refused',
+      cause: `A hook added ${showNames(taken)}, which you ignore but the plan's .gitignore does not.`,
+    };
+  }
   const warnings = identity
     ? []
     : [
         'git has no user.name and user.email, so the commit was made as Belay. ' +
           'Set them, and `git commit --amend --reset-author` makes it yours.',
       ];
-  return { kind: 'made', commit: await gitText(ctx, scratch, ['rev-parse', 'HEAD']), warnings };
+  return { kind: 'made', commit, warnings };
 }
 
 /** A relative hooks path counts from the checkout, where tools such as husky generate it. */

@@ -1,14 +1,14 @@
 import fs from 'node:fs';
 import path from 'node:path';
-import { codeOf } from '../protocol/errors';
 import { loadKeptIndex, readMark, writeMark } from './kept-index';
 import { fingerprintOf, keepOut, readKeptOut, updateKeptOut, type SetupEdit } from './kept-out';
 import { requireSound } from './link';
-import { listIgnored, listWorkingTree } from './listing';
-import { fileAt, filesUnder, foldersAbove, gitRecords, showNames, statAt, withoutSlash, type Name } from './names';
+import { changedOnlyByRule, listIgnored, listWorkingTree } from './listing';
+import { fileAt, foldersAbove, gitRecords, showNames, statAt, withoutSlash, type Name } from './names';
 import { inKeptIndex, remove, stateFile } from './places';
 import { git } from './run';
-import { isSubmodule, rawDiff } from './trees';
+import { noteSetupOutput } from './setup-output';
+import { isSubmodule, namesOf, rawDiff } from './trees';
 import type { GitContext, Workspace } from './types';
 
 /** Tools go on writing in these. In any other folder, a file that a step adds later is the plan's work. */
@@ -41,22 +41,16 @@ async function findMade(ctx: GitContext, ws: Workspace): Promise<Made> {
   };
 }
 
-/** By the file system's own clock, which on a network need not be this machine's. */
-function lastChangeMs(top: string, name: Name): number {
-  try {
-    return filesUnder(top, name).reduce((latest, file) => Math.max(latest, statAt(top, file)?.ctimeMs ?? 0), 0);
-  } catch (error) {
-    // A container may leave an ignored folder that its user cannot read.
-    if (codeOf(error) !== 'EACCES') throw error;
-    return Date.now();
-  }
-}
-
 async function findEdits(ctx: GitContext, ws: Workspace): Promise<SetupEdit[]> {
   const place = inKeptIndex(ws);
   await git(ctx, place, ['update-index', '-q', '--refresh']);
-  return (await rawDiff(ctx, place, 'diff-files', []))
-    .filter(({ name, before }) => !isSubmodule(before) && statAt(ws.worktree, name)?.isFile() !== false)
+  const changes = await rawDiff(ctx, place, 'diff-files', []);
+  const unchanged = await changedOnlyByRule(ctx, place, [...namesOf(changes)]);
+  return changes
+    .filter(
+      ({ name, before }) =>
+        !unchanged.has(name) && !isSubmodule(before) && statAt(ws.worktree, name)?.isFile() !== false,
+    )
     .map(({ name, before }) => ({ name, entry: before, fingerprint: fingerprintOf(ws.worktree, name) }));
 }
 
@@ -74,7 +68,8 @@ export async function sealSetup(ctx: GitContext, ws: Workspace): Promise<{ warni
   for (const edit of edits) {
     if (edit.fingerprint !== 'none') fs.copyFileSync(fileAt(ws.worktree, edit.name), setupVersionFile(ws, edit));
   }
-  updateKeptOut(ws, { edits, ignoredOutput: output.map((name) => [name, lastChangeMs(ws.worktree, name)]) });
+  if (edits.length + readKeptOut(ws).edits.length > 0) updateKeptOut(ws, { edits });
+  noteSetupOutput(ws, output);
   writeMark(ws, mark);
   remove(stateFile(ws, 'recreated'));
 

@@ -2,8 +2,8 @@
 // leave out a file for its size, and which drops the files of a nested repository.
 
 import { formatBytes } from '../protocol/format';
-import { editedSince, fingerprintOf, ignoredOutputTest, keptOutTest, type KeptOut } from './kept-out';
-import { type Listing, listWorkingTree } from './listing';
+import { editedSince, fingerprintOf, keptOutTest, type KeptOut } from './kept-out';
+import { changedOnlyByRule, type Listing, listWorkingTree } from './listing';
 import {
   gitRecords,
   isIgnoreFile,
@@ -28,6 +28,7 @@ export interface Staging {
   /** Whether the own index may have changed since the last staging. */
   ownChanged: boolean;
   keptOut: KeptOut;
+  isSetupOutput: (name: Name) => boolean;
   maxFileBytes: number;
   nestedRepositories: 'hold' | 'skip';
 }
@@ -90,14 +91,16 @@ async function compareIgnored(ctx: GitContext, place: Place, own: Place): Promis
   };
 }
 
-async function tooLarge(ctx: GitContext, staging: Staging, names: Name[]): Promise<Set<Name>> {
-  const large = names.filter((name) => {
-    const found = statAt(staging.place.cwd, name);
-    return found?.isFile() && found.size > staging.maxFileBytes;
-  });
-  if (large.length === 0 || staging.own === null) return new Set(large);
-  const tracked = new Set(await gitRecords(ctx, staging.own, ['ls-files', '-z']));
-  return new Set(large.filter((name) => !tracked.has(name)));
+/** A file that would be left out is held all the same once someone has run `git add` on it. */
+async function untrackedAmong(ctx: GitContext, { own }: Staging, names: Name[]): Promise<Set<Name>> {
+  if (names.length === 0 || own === null) return new Set(names);
+  const tracked = new Set(await gitRecords(ctx, own, ['ls-files', '-z']));
+  return new Set(names.filter((name) => !tracked.has(name)));
+}
+
+function isTooLarge({ place, maxFileBytes }: Staging, name: Name): boolean {
+  const found = statAt(place.cwd, name);
+  return found !== null && found.isFile() && found.size > maxFileBytes;
 }
 
 /** Returns the names that git refuses to hold, such as `.GIT`. */
@@ -115,6 +118,7 @@ export async function stage(ctx: GitContext, staging: Staging): Promise<Staged> 
   const submodules = await declaredSubmodules(ctx, place);
   const { changed, untracked, nested } = await listCandidates(ctx, staging, submodules);
   const add = new Set([...changed, ...untracked]);
+  for (const name of await changedOnlyByRule(ctx, place, changed)) add.delete(name);
   const drop = new Set<Name>();
 
   if (own !== null && (staging.ownChanged || [...add].some(isIgnoreFile))) {
@@ -123,11 +127,6 @@ export async function stage(ctx: GitContext, staging: Staging): Promise<Staged> 
     for (const name of ignored.add) if (!isKeptOut(name) && !statAt(top, name)?.isDirectory()) add.add(name);
     for (const name of ignored.drop) drop.add(name);
   }
-
-  const isIgnoredOutput = ignoredOutputTest(top, keptOut);
-  const tracked = new Set(changed);
-  const uncovered = [...add].filter((name) => !tracked.has(name) && isIgnoredOutput(name));
-  for (const name of uncovered) add.delete(name);
 
   const asSetupLeftThem = keptOut.edits
     .filter(({ name, fingerprint }) => add.has(name) && fingerprintOf(top, name) === fingerprint)
@@ -141,7 +140,14 @@ export async function stage(ctx: GitContext, staging: Staging): Promise<Staged> 
   }
   for (const name of drop) add.delete(name);
 
-  const large = await tooLarge(ctx, staging, [...add]);
+  const uncovered = await untrackedAmong(ctx, staging, untracked.filter(staging.isSetupOutput));
+  for (const name of uncovered) add.delete(name);
+
+  const large = await untrackedAmong(
+    ctx,
+    staging,
+    [...add].filter((name) => isTooLarge(staging, name)),
+  );
   for (const name of large) add.delete(name);
   for (const name of changed) if (large.has(name)) drop.add(name);
 
@@ -153,9 +159,11 @@ export async function stage(ctx: GitContext, staging: Staging): Promise<Staged> 
   for (const name of submodules) if (await hasOwnWork(ctx, top, name)) busy.push(name);
 
   const edited = editedSince(top, keptOut);
+  const clones = keptOut.made.filter((name) => !submodules.includes(name) && statAt(top, `${name}/.git`) !== null);
+  for (const name of clones) if (await hasOwnWork(ctx, top, name)) edited.push(name);
   const warnings = [
     warn(edited, 'Left out: edits to what `copy` or `setup` made', 'They are not applied. Carry them over by hand.'),
-    warn(uncovered, 'Left out: what `setup` made', 'To include such a file, have a step write it again.'),
+    warn([...uncovered], 'Left out: what `setup` made', 'To include such a file, `git add` it.'),
     warn(
       [...large],
       `Left out for being untracked and over ${formatBytes(staging.maxFileBytes)}`,
@@ -169,7 +177,7 @@ export async function stage(ctx: GitContext, staging: Staging): Promise<Staged> 
   ].flat();
   return {
     touched: [...add, ...drop, ...asSetupLeftThem.map(([name]) => name), ...nested],
-    unheld: [...edited, ...large, ...refused, ...busy, ...nested.map((name) => `${name}/.git`)],
+    unheld: [...edited, ...uncovered, ...large, ...refused, ...busy, ...nested.map((name) => `${name}/.git`)],
     warnings,
   };
 }

@@ -22,6 +22,7 @@ import {
 import { hold } from './refs';
 import { git, gitText, treeOf, withConfig } from './run';
 import { removeScratch } from './scratch';
+import { unsavedFiles } from './snapshot';
 import type { Checkpoint, GitContext, Workspace } from './types';
 
 /** The repository's settings describe the checkout's file system, and the worktree may be on a better one. */
@@ -89,10 +90,13 @@ export async function createWorktree(
   return { commit: start, changed: false, warnings: [] };
 }
 
-/** What the last checkpoint had to leave out is moved to the plan's state folder, not deleted. */
-async function rescueUnheld(ws: Workspace): Promise<string[]> {
-  if (!statOf(ws.worktree)?.isDirectory()) return [];
-  const unheld = (readMark(ws)?.unheld ?? []).filter((name) => statAt(ws.worktree, name) !== null);
+/** Moves to the plan's state folder what the last checkpoint had to leave out, and what has been written since. */
+export async function rescueUnheld(ctx: GitContext, ws: Workspace): Promise<string[]> {
+  const mark = readMark(ws);
+  if (mark === null || !statOf(ws.worktree)?.isDirectory()) return [];
+  const unheld = [...mark.unheld, ...(await unsavedFiles(ctx, ws, mark.commit))].filter(
+    (name) => statAt(ws.worktree, name) !== null,
+  );
   if (unheld.length === 0) return [];
   // The commits of the worktree's submodules are kept here.
   if (statAt(adminDir(ws), 'modules') !== null) await rescue(ws, adminDir(ws), 'modules');
@@ -104,15 +108,13 @@ async function rescueUnheld(ws: Workspace): Promise<string[]> {
 }
 
 /** Removes the worktree and git's record of it. The plan's refs stay, and with them its checkpoints. */
-export async function removeWorktree(ctx: GitContext, ws: Workspace): Promise<{ warnings: string[] }> {
+export async function removeWorktree(ctx: GitContext, ws: Workspace): Promise<void> {
   ctx.signal?.throwIfAborted();
-  const warnings = await rescueUnheld(ws);
   clearDeadClaims(ws);
   await removeScratch(ws);
   await removeAdmin(adminDir(ws));
   await removeFolder(ws.worktree);
-  for (const name of ['index', 'mark', 'link', 'setupVersions'] as const) remove(stateFile(ws, name));
-  return { warnings };
+  for (const name of ['index', 'mark', 'link', 'setupVersions', 'setupOutput'] as const) remove(stateFile(ws, name));
 }
 
 export async function removeRefs(ctx: GitContext, ws: Workspace): Promise<void> {

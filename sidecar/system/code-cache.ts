@@ -8,12 +8,21 @@ export interface Loaded<Exports> {
   keepCompiled: () => void;
 }
 
+function cacheOf(file: string): string {
+  return `${file}.cache`;
+}
+
+/** V8 does not notice damage to what it saved, and crashes on it. So that is kept only as long as one engine runs. */
+export function forgetCompiled(file: string): void {
+  fs.rmSync(cacheOf(file), { force: true });
+}
+
 /**
  * `require` for a bundle beside this one that short-lived processes load over and over. V8 refuses code that another
  * version compiled, but cannot tell that the source has changed, so the file must never be changed in place.
  */
 export function requireCompiled<Exports>(file: string): Loaded<Exports> {
-  const cache = `${file}.cache`;
+  const cache = cacheOf(file);
   const cachedData = unlessMissing(() => fs.readFileSync(cache)) ?? undefined;
   const source = `(function (module, require) {${fs.readFileSync(file, 'utf8')}\n})`;
   const script = new vm.Script(source, { filename: file, cachedData });

@@ -2,6 +2,9 @@ import fs from 'node:fs';
 import path from 'node:path';
 import { BelayError, codeOf, messageOf } from '../protocol/errors';
 
+/** SQLite takes paths of 512 bytes, and adds to the names of its files. */
+const MAX_HOME_BYTES = process.platform === 'win32' ? 1000 : 492;
+
 /** Node's recursive `mkdir` never returns where a folder exists but takes no others, as in /proc. */
 function makeFolder(folder: string): void {
   if (fs.existsSync(folder)) return;
@@ -25,6 +28,12 @@ export function ensureHome(home: string): void {
       'storage',
       `Belay cannot write to its home folder ${home} (${messageOf(cause)}). Fix that, or set BELAY_HOME to a folder of your own.`,
       { cause },
+    );
+  }
+  if (Buffer.byteLength(fs.realpathSync.native(home)) > MAX_HOME_BYTES) {
+    throw new BelayError(
+      'storage',
+      `The path of Belay's home is over ${MAX_HOME_BYTES} bytes, which is too long for SQLite. Set BELAY_HOME to a shorter one.`,
     );
   }
 }

@@ -5,6 +5,7 @@ import fs from 'node:fs';
 import net from 'node:net';
 import path from 'node:path';
 import type { Readable } from 'node:stream';
+import { codeOf } from '../protocol/errors';
 
 export interface Exit {
   code: number | null;
@@ -68,6 +69,11 @@ export function startShell(
         ? spawn(line, { ...options, shell: true })
         : spawn('/bin/sh', ['-c', `exec 2>&1; ${line}`], options);
     return { child, output: [pipe?.reader, child.stdout, child.stderr].flatMap((stream) => stream ?? []) };
+  } catch (error) {
+    if (codeOf(error) !== 'E2BIG') throw error;
+    const message =
+      'the command, or a variable of its environment, is too long for this system. Put long text in a file.';
+    throw new Error(message, { cause: error });
   } finally {
     for (const fd of [stdin, out]) if (typeof fd === 'number') fs.closeSync(fd);
   }

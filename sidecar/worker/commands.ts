@@ -3,6 +3,7 @@
 import { stripVTControlCharacters } from 'node:util';
 import type { CommandsTask } from '../core/job';
 import { sealSetup } from '../git/setup';
+import { messageOf } from '../protocol/errors';
 import { oneLine } from '../protocol/format';
 import { describeExit, startShell } from '../system/launch';
 import { checkpointAfterWork } from './checkpoint';
@@ -38,6 +39,18 @@ async function runCommand(attempt: RunningAttempt, command: string, onSuccess: (
   return succeeded;
 }
 
+/** A person may now mend the cause in the worktree, and that must not be taken for setup's doing. */
+async function sealFailedSetup(attempt: RunningAttempt): Promise<void> {
+  attempt.watchdog.restart();
+  try {
+    attempt.warn((await sealSetup(attempt.git, attempt.job.workspace)).warnings);
+    attempt.journal({ type: 'sealed' });
+  } catch (error) {
+    // Setup's own failure stays the attempt's result.
+    attempt.warn([`Edits by hand may be taken for setup's own, since its files cannot be listed: ${messageOf(error)}`]);
+  }
+}
+
 export async function runCommands(
   attempt: RunningAttempt,
   { commands, seal, checkpoint }: CommandsTask,
@@ -50,7 +63,9 @@ export async function runCommands(
       attempt.journal({ type: 'detail', text: oneLine(command, 200) });
     }
     const last = index === commands.length - 1;
-    if (!(await runCommand(attempt, command, () => last && !seal && succeed()))) return;
+    if (await runCommand(attempt, command, () => last && !seal && succeed())) continue;
+    if (seal && attempt.stopCause !== 'asked') await sealFailedSetup(attempt);
+    return;
   }
   if (seal) {
     attempt.watchdog.restart();

@@ -8,7 +8,7 @@ import { judgeLanding } from '../git/landing';
 import { repairWorktree } from '../git/repair';
 import { restoreCheckpoint } from '../git/restore';
 import { sealSetup } from '../git/setup';
-import { createWorktree, removeRefs, removeWorktree } from '../git/worktree';
+import { createWorktree, removeRefs, removeWorktree, rescueUnheld } from '../git/worktree';
 import { checkpoint, journalCheckpoint } from './checkpoint';
 import type { RunningAttempt } from './running-attempt';
 
@@ -57,7 +57,8 @@ export async function runGitWork(
     case 'apply':
       return apply(attempt, task);
     case 'remove':
-      attempt.warn((await removeWorktree(git, job.workspace)).warnings);
+      if (!task.refs) attempt.warn(await rescueUnheld(git, job.workspace));
+      await removeWorktree(git, job.workspace);
       if (task.refs) await removeRefs(git, job.workspace);
       return DONE;
   }

@@ -16,6 +16,8 @@ describe('under chaos', function () {
       const tally = await chaos(seed, count);
       console.log(`      ${JSON.stringify(tally)}`);
       assert.ok(tally.plans > 0);
+      if (count === FAULTS_PER_ROUND)
+        for (const action of ['cancel', 'reset', 'apply']) assert.ok(tally[`client ${action}`] > 0, action);
     });
   }
 });

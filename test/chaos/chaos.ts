@@ -4,7 +4,8 @@ import assert from 'node:assert/strict';
 import fs from 'node:fs';
 import { setTimeout as delay } from 'node:timers/promises';
 import type { PlanSummary } from '../../sidecar/protocol/views';
-import { processesUnder, signal } from '../support/processes';
+import { processTable } from '../../sidecar/system/processes';
+import { isAlive, processesUnder, signal } from '../support/processes';
 import { Sandbox } from '../support/sandbox';
 import { until } from '../support/wait';
 import { checkMachine, checkPlan, witness } from './evidence';
@@ -12,6 +13,7 @@ import { patientClient } from './patient-client';
 
 const LIVE_PLANS = 8;
 const PAUSE_MS = 250;
+const FAULTS_PER_LULL = 5;
 
 /** The Park-Miller generator: a whole number below `limit` at each call. */
 function dice(seed: number) {
@@ -34,7 +36,8 @@ function victims(box: Sandbox) {
       : /worker\.js/.test(line)
         ? 'worker'
         : /^(\/bin\/sh\0-c\0exec|sleep)/.test(line) && 'child';
-    if (role) found[role].push(pid);
+    // Between its fork and its exec, a git still has its parent's command line, but leads no session.
+    if (role && (role === 'child' || processTable.find(pid)?.session === pid)) found[role].push(pid);
   }
   return found;
 }
@@ -71,6 +74,15 @@ export async function chaos(seed: number, faults: number) {
     return plan.actions.includes(type) && !plan.stale ? act(plan, { type }) : Promise.resolve();
   };
 
+  /** A new engine or a cancel would free a zombie, so now and then neither comes until every dead worker is settled. */
+  const lull = async () => {
+    const bereft = (await unfinished()).filter(({ worker }) => worker && !isAlive(worker.pid));
+    const isZombie = (plan: PlanSummary) =>
+      bereft.some(({ id, worker }) => id === plan.id && worker.pid === plan.worker?.pid);
+    await until('plans whose worker has died to move on', async () => !(await unfinished()).some(isZombie));
+    if (bereft.length > 0) count('lull with a dead worker');
+  };
+
   let clientBusy = false;
   const client = async () => {
     clientBusy = true;
@@ -97,7 +109,7 @@ export async function chaos(seed: number, faults: number) {
           ),
         );
       count(`${role} ${freezes ? 'frozen' : 'killed'}`);
-      done++;
+      if (++done % FAULTS_PER_LULL === 0) await lull();
     }
     while (pending.size > 0) await Promise.all(pending);
     assert.deepEqual(errors, []);

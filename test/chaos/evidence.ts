@@ -23,6 +23,16 @@ echo "end ${name}" >> "$log"`;
   return { name, run, repeatable };
 }
 
+/** Whether the worker wrote down an exit with 0 before any stop, whatever the engine then made of that. */
+function exitedWell(box: Sandbox, plan: PlanView, attempt: number) {
+  const journal = box.read(`plans/${plan.id}/attempts/${attempt}/journal.jsonl`, box.home) ?? '';
+  const records = journal
+    .split('\n')
+    .slice(0, -1)
+    .map((line) => JSON.parse(line));
+  return records.find(({ type }) => type === 'result' || type === 'stopping')?.result?.kind === 'succeeded';
+}
+
 export function checkPlan(box: Sandbox, plan: PlanView) {
   const log = box.lines(plan.id);
   const say = (what: string) => `${what}, in plan ${plan.id}:\n${log.join('\n')}\n${JSON.stringify(plan, null, 1)}`;
@@ -45,6 +55,11 @@ export function checkPlan(box: Sandbox, plan: PlanView) {
       successes,
       state === 'succeeded' ? attempts.slice(-1) : [],
       say(`${name} ran again after it succeeded`),
+    );
+    assert.deepEqual(
+      attempts.filter(({ number }) => exitedWell(box, plan, number)),
+      successes,
+      say(`the journals of ${name} and its outcomes disagree`),
     );
     assert.ok(log.filter((line) => line === `start ${name}`).length <= attempts.length, say(`${name} ran uncounted`));
     if (state !== 'succeeded') continue;

@@ -97,6 +97,8 @@ describe('a plan file', () => {
     ['a no-break space after a key', 'title:\u00a0a\ngoal: b', /:1:1: .*no-break/],
     ['a Markdown fence', '```yaml\ngoal: a\n```', /:1:1: .*code fence/],
     ['a comment in another style', '// mine\n{"goal": "a"}', /:1:1: A comment starts with "#"/],
+    ['such a comment inside JSON', '{\n // mine\n "goal": "a"}', /:2:2: A comment starts with "#"/],
+    ['a shell test without quotes', 'steps:\n  - run: [ -f x ] || true', /:2:\d+: .*put it in quotes/],
     ['a ticket number that YAML would drop', 'goal: Fix bug #12 today', /:1:7: YAML drops " #"/],
     ['a misspelt key', 'steps:\n  - rnu: a', /:2:5: Unknown key "rnu" in step 1\. Did you mean "run"\?$/],
     ['a key in another style', `${STEP}stale_after: 1m`, /:2:1: .* Did you mean "staleAfter"/],

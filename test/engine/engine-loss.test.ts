@@ -6,7 +6,7 @@ import { identify } from '../../sidecar/system/processes';
 import { isAlive, processesUnder, signal } from '../support/processes';
 import { DIST, gate, ROOT, sandboxed } from '../support/sandbox';
 import { assertAt, counted, enginePid, gated, inside, killAndWait, outcomes } from '../support/steps';
-import { editDatabase } from '../support/storage';
+import { editDatabase, fillDisk, mountSmallDisk } from '../support/storage';
 import { until } from '../support/wait';
 
 /** A copy of the built product, as an installation that says it was built at another time. */
@@ -117,6 +117,36 @@ describe('when the engine goes', () => {
       await box.evidence('c');
       box.dist = DIST;
       assert.deepEqual(outcomes(await box.rest(id)), [['succeeded'], ['succeeded'], ['succeeded']]);
+    }),
+  );
+
+  it(
+    'a newer client can cancel a plan although the disk is full',
+    sandboxed(async (box, test) => {
+      mountSmallDisk(box, test, box.home, 24);
+      box.dist = install(path.join(box.root, 'old'), -1000);
+      const { id } = await box.submit({ steps: [gated('a')] });
+      const { command } = await inside(box, id, 'a');
+      fillDisk(path.join(box.home, 'filler'));
+      box.dist = DIST;
+      assertAt(await box.json('cancel', id), 'cancelled', 'by-user');
+      assert.equal(isAlive(command), false);
+      assert.match(box.read('engine.log', box.home), /no room for a copy of the engine/);
+    }),
+  );
+
+  it(
+    'the next one mends a damaged copy of its program',
+    sandboxed(async (box) => {
+      box.dist = install(path.join(box.root, 'installed'), 1000);
+      await box.run({ steps: [counted('a')] });
+      await box.killEverything();
+      const [copy] = fs.readdirSync(path.join(box.home, 'runtime'));
+      const dist = path.join(box.home, 'runtime', copy, 'dist');
+      const cache = path.join(dist, 'worker-main.js.cache');
+      fs.writeFileSync(cache, fs.readFileSync(cache).fill(0, 8192, 12288));
+      fs.truncateSync(path.join(dist, 'worker.js'));
+      assertAt(await box.run({ steps: [counted('b')] }), 'review', 'ready-to-apply');
     }),
   );
 

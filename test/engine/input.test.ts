@@ -196,6 +196,17 @@ describe('the home folder', () => {
       box.open('a.go');
       assertAt(await box.rest(id), 'review', 'ready-to-apply');
       await box.belay('engine', 'stop');
+
+      const ofLength = (bytes: number) =>
+        path.join(box.root, 'a'.repeat(250), 'b'.repeat(bytes - box.root.length - 252));
+      box.env.BELAY_HOME = ofLength(492);
+      assertAt(await box.run({ steps: [counted('b')] }), 'review', 'ready-to-apply');
+      await box.belay('engine', 'stop');
+      box.env.BELAY_HOME = ofLength(493);
+      for (const command of ['list', 'doctor']) {
+        const { code, stdout, stderr } = await box.belay(command);
+        assert.match(`${code} ${stdout}${stderr}`, /^1 [^]*over 492 bytes/);
+      }
     }),
   );
 

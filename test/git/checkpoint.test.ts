@@ -2,7 +2,7 @@ import assert from 'node:assert/strict';
 import fs from 'node:fs';
 import path from 'node:path';
 import { takeCheckpoint } from '../../sidecar/git/checkpoint';
-import { removeWorktree } from '../../sidecar/git/worktree';
+import { rescueUnheld } from '../../sidecar/git/worktree';
 import { sandboxed } from '../support/sandbox';
 import { boundByPermissions, checkoutState, filesOf, hook, library, shell, startPlan, wrapGit } from './plan';
 
@@ -100,8 +100,7 @@ describe('a checkpoint', () => {
       assert.deepEqual([plan.read('big'), plan.read('grows'), plan.read('tracked.bin')], [content, content, 'x']);
 
       await plan.checkpoint();
-      const removed = await removeWorktree(plan.ctx, plan.ws);
-      const [, folder] = /You will find that in (.*) until/.exec(removed.warnings.join());
+      const [, folder] = /You will find that in (.*) until/.exec((await rescueUnheld(plan.ctx, plan.ws)).join());
       assert.deepEqual([box.read('big', folder), box.read('grows', folder)], [content, content]);
     }),
   );
@@ -147,7 +146,7 @@ describe('a checkpoint', () => {
       await plan.rollback(plan.start);
       assert.equal(plan.sh('git -C lib status --short'), ' M lib.txt');
 
-      await removeWorktree(plan.ctx, plan.ws);
+      await rescueUnheld(plan.ctx, plan.ws);
       assert.equal(box.read('rescued/lib/lib.txt', plan.ws.stateDir), 'edit\n');
       assert.ok(fs.existsSync(path.join(plan.ws.stateDir, 'rescued/modules/lib/objects')));
     }),

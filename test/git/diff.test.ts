@@ -1,7 +1,8 @@
 import assert from 'node:assert/strict';
 import fs from 'node:fs';
 import { Writable } from 'node:stream';
-import { listChanges, readFile, snapshotLive, writePatch } from '../../sidecar/git/diff';
+import { listChanges, readFile, writePatch } from '../../sidecar/git/diff';
+import { snapshotLive } from '../../sidecar/git/snapshot';
 import { sandboxed } from '../support/sandbox';
 import { shell, startPlan } from './plan';
 
@@ -44,7 +45,8 @@ describe('a diff', () => {
     'shows work in progress without disturbing the checkpoints, and says so once the worktree is gone',
     sandboxed(async (box) => {
       const plan = await startPlan(box);
-      const live = async () => box.git(['ls-tree', '--name-only', await snapshotLive(plan.ctx, plan.ws, plan.start)]);
+      const live = async () =>
+        box.git(['ls-tree', '--name-only', (await snapshotLive(plan.ctx, plan.ws, plan.start)).tree]);
       plan.sh('echo > a');
       assert.equal(await live(), 'README.md\na');
       const [first, taken, second] = await Promise.all([live(), plan.step('echo > b'), live()]);

@@ -77,17 +77,17 @@ describe("a plan's worktree", () => {
   );
 
   it(
-    "keeps setup's ignored output out when a step drops the rule, but for what a step writes",
+    "keeps setup's ignored output out when a step drops the rule, but for what a step writes, moves or adds",
     sandboxed(async (box) => {
-      box.commit({ '.gitignore': 'out/\n*.key\n' });
+      box.commit({ '.gitignore': 'out/\n*.key\n', 'old/f': '' });
       const plan = await startPlan(box);
       plan.sh('mkdir -p out/deep; echo > out/deep/a; echo > out/b; echo secret > dev.key');
       await sealSetup(plan.ctx, plan.ws);
-      const { warnings } = await plan.step('rm .gitignore; git add -A');
-      assert.deepEqual(plan.held(), ['README.md']);
+      const { warnings } = await plan.step('rm .gitignore');
+      assert.deepEqual(plan.held(), ['README.md', 'old/f']);
       assert.match(warnings.join(), /what `setup` made: dev\.key, out\/b(,| and) out\/deep\/a\./);
-      await plan.step('echo step > out/b; cp -p README.md out/new');
-      assert.deepEqual(plan.held(), ['README.md', 'out/b', 'out/new']);
+      await plan.step('echo step > out/b; mv old out/moved; git add out/deep');
+      assert.deepEqual(plan.held(), ['README.md', 'out/b', 'out/deep/a', 'out/moved/f']);
       await plan.rollback(plan.start);
       assert.equal(plan.read('dev.key'), 'secret\n');
     }),

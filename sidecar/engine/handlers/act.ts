@@ -5,6 +5,7 @@ import { parseStrategy } from '../../config/strategy';
 import { act as decide, hasTakenEffect, type Resources } from '../../core/act';
 import { currentRoute, routesOf } from '../../core/crew';
 import type { Draft } from '../../core/draft';
+import { refusal } from '../../core/permitted';
 import type { Plan } from '../../core/plan';
 import { recountSurvivors } from '../../core/survivors';
 import { checkBranchName } from '../../git/origin';
@@ -20,6 +21,7 @@ import { gitEnvironment, readEnvironment, saveEnvironment } from '../plan-enviro
 import { withReserve } from '../reserve';
 import { type Call, view } from './call';
 import { policyFor } from './policy';
+import { editsByHand } from './unsaved';
 
 type Request = Params<'belay/act'>;
 
@@ -98,7 +100,15 @@ export async function act({ engine, closed }: Call, request: Request): Promise<R
   await sweepSurvivors(engine, plans.get(id));
   if (action.type === 'apply' && action.branch !== undefined && !isRepeat())
     await checkBranchName({ env }, origin, action.branch);
+  const edits = action.type === 'delete' && !action.force ? await editsByHand(engine, plans.get(id)) : null;
   const before = plans.get(id);
+  if (edits !== null) {
+    throw refusal(
+      before,
+      'delete',
+      `Its worktree has edits in ${edits}. To lose them: \`belay delete ${id} --force\`.`,
+    );
+  }
   if (!isRepeat()) {
     const draft = plans.draft(id);
     decide(draft, request, resourcesFor(engine, before, env));

@@ -3,8 +3,9 @@ import path from 'node:path';
 import { headCommit, lineage } from '../../core/history';
 import { type Checkpoint, currentStep, liveSteps, type Plan, type Step } from '../../core/plan';
 import { endsOfDiff } from '../../git/change';
-import { listChanges, readFile, snapshotLive } from '../../git/diff';
+import { listChanges, readFile } from '../../git/diff';
 import { requireRepository } from '../../git/link';
+import { snapshotLive } from '../../git/snapshot';
 import { BelayError, messageOf } from '../../protocol/errors';
 import { oneLine } from '../../protocol/format';
 import type { Result } from '../../protocol/methods';
@@ -74,7 +75,7 @@ export async function diff({ engine }: Call, { id, step }: Params<'belay/diff'>)
   let ends: Ends;
   let warning: string | null = null;
   try {
-    ends = await upTo(range.to ?? (await snapshotLive(ctx, ws, headCommit(plan))));
+    ends = await upTo(range.to ?? (await snapshotLive(ctx, ws, headCommit(plan))).tree);
   } catch (error) {
     // What stops a checkpoint also stops this, and that is just when a person wants to see what is safe.
     warning = `This diff ends at the last checkpoint, since the worktree cannot be read: ${messageOf(error)}`;

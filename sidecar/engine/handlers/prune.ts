@@ -11,15 +11,21 @@ import { planDir } from '../../system/paths';
 import { workspaceOf } from '../workspace';
 import { act } from './act';
 import type { Call } from './call';
+import { editsByHand } from './unsaved';
 
-function reasonToKeep(call: Call, plan: Plan, { olderThanMs, force }: Params<'belay/prune'>): string | null {
+async function reasonToKeep(
+  call: Call,
+  plan: Plan,
+  { olderThanMs, force }: Params<'belay/prune'>,
+): Promise<string | null> {
   const { state } = plan.status;
   if (state !== 'applied' && state !== 'cancelled' && state !== 'errored')
     return state === 'review' ? 'it waits for you' : `it is ${state}`;
   if (call.engine.plans.world.now - plan.since < olderThanMs) return 'it is recent';
   if (followers(call.engine.sql).some(({ after }) => after === plan.id)) return 'another plan follows it';
   if (force) return null;
-  if (hasUnappliedWork(plan)) return 'it has unapplied work (--force drops it)';
+  if (hasUnappliedWork(plan) || (await editsByHand(call.engine, plan)))
+    return 'it has unapplied work (--force drops it)';
   const rescued = stateFile(workspaceOf(call.engine.home, plan, call.engine.plans.world.machine), 'rescued');
   return statOf(rescued) === null ? null : `${rescued} has files that no commit holds (--force drops them)`;
 }
@@ -32,8 +38,9 @@ export async function prune(call: Call, params: Params<'belay/prune'>): Promise<
     const bytes = (await diskUse(planDir(home, id))) + (await diskUse(plans.find(id)?.worktree ?? planDir(home, id)));
     const plan = plans.find(id);
     if (plan === null) continue;
-    let kept = reasonToKeep(call, plan, params);
+    let kept: string | null;
     try {
+      kept = await reasonToKeep(call, plan, params);
       const request = {
         id,
         action: { type: 'delete', force: params.force },

@@ -1,0 +1,48 @@
+// The worktree as it is now. This works on a copy of the index, so it disturbs no worker.
+
+import { BelayError } from '../protocol/errors';
+import { stageWorktree } from './checkpoint';
+import { resetIndex } from './kept-index';
+import { requireSound, worktreeIsSound } from './link';
+import { type Name, statAt } from './names';
+import { copyIndex, inRepository, inWorktree, stateFile, statOf, withIndex, withSpareIndex } from './places';
+import { gitText, treeOf } from './run';
+import { namesOf, treeChanges } from './trees';
+import type { GitContext, Workspace } from './types';
+
+const TRIES = 3;
+
+/** The tree that a checkpoint would hold now, and what it would leave out. */
+export async function snapshotLive(
+  ctx: GitContext,
+  ws: Workspace,
+  lastCheckpoint: string,
+): Promise<{ tree: string; unheld: Name[] }> {
+  for (let tries = 1; ; tries++) {
+    if (statOf(stateFile(ws, 'filling')) !== null) {
+      return { tree: await treeOf(ctx, inRepository(ws.origin), lastCheckpoint), unheld: [] };
+    }
+    requireSound(ws);
+    try {
+      return await withSpareIndex(ws.stateDir, async (file) => {
+        const place = withIndex(inWorktree(ws), file);
+        copyIndex(stateFile(ws, 'index'), file);
+        await resetIndex(ctx, place, file, lastCheckpoint);
+        const { unheld } = await stageWorktree(ctx, ws, place, true);
+        return { tree: await gitText(ctx, place, ['write-tree']), unheld };
+      });
+    } catch (error) {
+      // A running step can remove or shorten a file while git reads it.
+      if (tries === TRIES || !(error instanceof BelayError)) throw error;
+    }
+  }
+}
+
+/** The files that git does not ignore, and that the checkpoint does not hold as they are. None if git cannot tell. */
+export async function unsavedFiles(ctx: GitContext, ws: Workspace, checkpoint: string): Promise<Name[]> {
+  if (!worktreeIsSound(ws)) return [];
+  const { tree, unheld } = await snapshotLive(ctx, ws, checkpoint);
+  const changed = namesOf(await treeChanges(ctx, inRepository(ws.origin), checkpoint, tree));
+  // A folder here is a submodule, or has taken a file's place. What is unsaved in it is listed by itself.
+  return [...unheld, ...[...changed].filter((name) => statAt(ws.worktree, name)?.isDirectory() === false)];
+}
