@@ -10,7 +10,7 @@ import { atMost, faster, FLAT, type Row } from './report';
 
 const STEPS = 100;
 const SHORT_PLAN = 50;
-const QUEUED = 30;
+const QUEUED = 100;
 const STEPS_BESIDE_QUEUE = 40;
 /** With the plan that is timed, these fill the default number of slots. */
 const BLOCKERS = 3;
@@ -101,7 +101,7 @@ export async function longQueue(box: Sandbox): Promise<Row[]> {
   };
   const [short, long] = [await costsAt('short', QUEUED), await costsAt('long', 10 * QUEUED)];
   return (['submit', 'step'] as const).map((cost) => {
-    const work = `growth: one ${cost}, ${10 * QUEUED} plans queued`;
+    const work = `growth: one ${cost}, ${(10 * QUEUED).toLocaleString('en')} plans queued`;
     return atMost({ work, unit: 'ms', belay: long[cost], reference: short[cost], of: `${QUEUED} queued` }, FLAT);
   });
 }

@@ -75,6 +75,9 @@ describe('storage faults', () => {
       const run = `echo $$ >> "$OUT/a"; ${gate('print')}; seq 100000; ${gate('a.go')}`;
       const { id } = await box.submit({ steps: [{ name: 'a', run, repeatable: true }] });
       const { command } = await inside(box, id, 'a');
+      // A write that failed now would free the reserve, and that is room enough for a submission.
+      const head = () => editDatabase(box, (db) => db.prepare('SELECT head FROM plans').pluck().get());
+      await until('the engine to have stored the start', () => JSON.parse(head()).status.run.leaders.length === 2);
       const filler = path.join(box.home, 'filler');
       fillDisk(filler);
       assert.match(await refusal(box, 'run', box.planFile({ steps: [counted('b')] })), /disk .* is full/);
