@@ -51,20 +51,24 @@ const lazy = (module, functions) =>
 /** Otherwise every file with `import fs from 'node:fs'` makes a copy of the module's hundred properties. */
 const shared = (module) => standIn(module, ['import-statement'], `export default require('node:${module}');`);
 
+const lazyCrypto = lazy('crypto', ['createHash', 'randomBytes', 'randomInt', 'randomUUID']);
+
 /** For the programs that are started over and over. */
 const quickStart = (...plugins) => ({
-  plugins: [
-    lazy('crypto', ['createHash', 'randomBytes', 'randomUUID']),
-    lazy('fs/promises', ['stat']),
-    shared('fs'),
-    shared('path'),
-    ...plugins,
-  ],
+  plugins: [lazyCrypto, lazy('fs/promises', ['stat']), shared('fs'), shared('path'), ...plugins],
   supported: { 'dynamic-import': false },
 });
 
 const bundles = [
-  { entryPoints: { engine: PROGRAMS.engine }, plugins: [shared('fs'), shared('path')] },
+  {
+    entryPoints: { engine: PROGRAMS.engine },
+    plugins: [
+      lazyCrypto,
+      lazy('child_process', ['execFileSync', 'fork', 'spawn', 'spawnSync']),
+      shared('fs'),
+      shared('path'),
+    ],
+  },
   { entryPoints: { worker: PROGRAMS.worker }, ...quickStart() },
   { entryPoints: { 'worker-main': PROGRAMS['worker-main'] }, ...quickStart(separate(/^\.\.\/agents$/, 'agents.js')) },
   { entryPoints: { agents: 'sidecar/agents/index.ts' } },
