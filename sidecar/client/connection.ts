@@ -57,8 +57,10 @@ export async function replaceEngine(client: Client, options: Omit<EngineOptions,
     await client.request('belay/engine/replace', ownLaunch(options.dist)).catch(async (error: unknown) => {
       // It may just have made way for another client.
       if (codeOf(error) === 'engine-unreachable') return;
-      // One that cannot note its successor, on a full disk say, can still be stopped. The next start undoes that.
+      // One that cannot note its successor, on a full disk say, can still be stopped.
       await client.request('belay/engine/stop', {});
+      await client.closed;
+      await runEngine(options, []);
     });
     await client.closed;
   } finally {

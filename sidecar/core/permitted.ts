@@ -126,10 +126,8 @@ export function refusal(plan: Plan, action: Action['type'], advice?: string): Be
 }
 
 export function hasUnappliedWork(plan: Plan): boolean {
-  const worked =
-    plan.attempts.some(({ kind }) => kind === 'step' || kind === 'checkpoint') ||
-    plan.checkpoints.length > 1 ||
-    plan.pause !== null;
+  const changed = plan.checkpoints.some(({ commit }) => commit !== plan.checkpoints[0]?.commit);
+  const worked = changed || plan.attempts.some(({ kind }) => kind === 'step') || plan.pause !== null;
   return !plan.landed && worked;
 }
 

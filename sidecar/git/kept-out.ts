@@ -20,12 +20,14 @@ export interface KeptOut {
   made: Name[];
   /** The plain files among them, as they were left, so that a later edit is noticed. */
   madeFiles: [Name, stamp: string][];
+  /** The same for the repositories among them. */
+  clones: [Name, state: string][];
   edits: SetupEdit[];
   /** Files that were ignored until a restore took their rule away. Each stays out until it is written again. */
   leftovers: [Name, stamp: string][];
 }
 
-export const NOTHING_KEPT_OUT: KeptOut = { made: [], madeFiles: [], edits: [], leftovers: [] };
+export const NOTHING_KEPT_OUT: KeptOut = { made: [], madeFiles: [], clones: [], edits: [], leftovers: [] };
 
 export function readKeptOut(ws: Workspace): KeptOut {
   return { ...NOTHING_KEPT_OUT, ...(JSON.parse(readText(stateFile(ws, 'keptOut')) ?? '{}') as Partial<KeptOut>) };
@@ -35,10 +37,15 @@ export function updateKeptOut(ws: Workspace, change: Partial<KeptOut>): void {
   writeAtomically(stateFile(ws, 'keptOut'), JSON.stringify({ ...readKeptOut(ws), ...change }));
 }
 
-export function keepOut(ws: Workspace, names: Name[]): void {
-  const made = [...new Set([...readKeptOut(ws).made, ...names])];
-  const files = made.filter((name) => statAt(ws.worktree, name)?.isFile());
-  if (made.length > 0) updateKeptOut(ws, { made, madeFiles: files.map((name) => [name, stampOf(ws.worktree, name)]) });
+/** Takes note of all that is kept out as it is now, but for the `edited` files, which stay known as edited. */
+export function keepOut(ws: Workspace, names: Name[], edited: Name[] = []): void {
+  const before = readKeptOut(ws);
+  const made = [...new Set([...before.made, ...names])];
+  const earlier = new Map(before.madeFiles.filter(([name]) => edited.includes(name)));
+  const madeFiles = made
+    .filter((name) => statAt(ws.worktree, name)?.isFile())
+    .map((name): [Name, string] => [name, earlier.get(name) ?? stampOf(ws.worktree, name)]);
+  if (made.length > 0) updateKeptOut(ws, { made, madeFiles });
 }
 
 /** The files that `copy` or `setup` made, and that have been written since. */

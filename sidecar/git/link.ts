@@ -100,7 +100,7 @@ export async function worktreeHead(ctx: GitContext, ws: Workspace): Promise<stri
 
 /** The commit that is being merged into the worktree, if a merge is half done. */
 export async function mergeHead(ctx: GitContext, ws: Workspace): Promise<string | null> {
-  return statOf(path.join(adminDir(ws), 'MERGE_HEAD')) && resolve(ctx, inWorktree(ws), 'MERGE_HEAD');
+  return statOf(path.join(adminDir(ws), 'MERGE_HEAD')) && resolve(ctx, inWorktree(ws), 'MERGE_HEAD^{commit}');
 }
 
 /** The last lines of a checkpoint's message, which say what its files were based on. */
@@ -127,9 +127,4 @@ export async function headsAt(
 
 export async function headAt(ctx: GitContext, ws: Workspace, checkpoint: string): Promise<string> {
   return (await headsAt(ctx, ws, checkpoint))[0];
-}
-
-/** Takes up again a merge whose files are those in the worktree. Without that, they would pass for the plan's own. */
-export function resumeMerge(ws: Workspace, merging: string | null): void {
-  if (merging !== null) fs.writeFileSync(path.join(adminDir(ws), 'MERGE_HEAD'), `${merging}\n`);
 }

@@ -1,8 +1,8 @@
 // What git sees in a working tree.
 
-import { gitRecords, type Name, splitRecords, statAt } from './names';
+import { gitRecords, type Name, splitRecords } from './names';
 import { statOf } from './places';
-import { git, gitFailure, gitText, type Place } from './run';
+import { git, gitFailure, type Place } from './run';
 import type { GitContext } from './types';
 
 export interface Listing {
@@ -46,26 +46,4 @@ export function listIgnored(ctx: GitContext, place: Place): Promise<Name[]> {
 export async function unmergedNames(ctx: GitContext, place: Place): Promise<Name[]> {
   const records = await gitRecords(ctx, place, ['ls-files', '-z', '--unmerged']);
   return [...new Set(records.map((record) => record.slice(record.indexOf('\t') + 1)))];
-}
-
-/**
- * Of the files that git lists as changed, those that have exactly the bytes which the index holds. A file that was
- * committed before its line-end or LFS rule is like that: only the rule would change it, and nobody has.
- */
-export async function changedOnlyByRule(ctx: GitContext, place: Place, changed: Name[]): Promise<Set<Name>> {
-  const indexedMs = statOf(place.env?.GIT_INDEX_FILE ?? '')?.ctimeMs ?? 0;
-  const untouched = changed.flatMap((name) => {
-    const found = statAt(place.cwd, name);
-    // Git takes these names one a line, and reads a first quote as its own.
-    if (!found?.isFile() || found.ctimeMs > indexedMs || /^"|[\r\n]/.test(name)) return [];
-    return [{ name, mode: found.mode & 0o100 ? '100755' : '100644' }];
-  });
-  if (untouched.length === 0) return new Set();
-  const input = Buffer.from(untouched.map(({ name }) => `${name}\n`).join(''), 'latin1');
-  const [entries, ids] = await Promise.all([
-    gitRecords(ctx, place, ['ls-files', '-z', '-s']).then((records) => new Set(records)),
-    gitText(ctx, place, ['hash-object', '--no-filters', '--stdin-paths'], { input }).then((text) => text.split('\n')),
-  ]);
-  const same = untouched.filter(({ name, mode }, at) => entries.has(`${mode} ${ids[at]} 0\t${name}`));
-  return new Set(same.map(({ name }) => name));
 }

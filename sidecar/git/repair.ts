@@ -2,11 +2,11 @@ import fs from 'node:fs';
 import path from 'node:path';
 import { clearLocks, regainAccess, rescue } from './folders';
 import { loadKeptIndex, resetIndex, writeMark } from './kept-index';
-import { headAt, headsAt, linkAfresh, requireRepository, resumeMerge, writeLink } from './link';
+import { headAt, headsAt, linkAfresh, mergeHead, requireRepository, writeLink } from './link';
 import { listIgnored } from './listing';
 import { nameOf, statAt, withoutSlash } from './names';
 import { adminDir, copyIndex, inKeptIndex, inWorktree, ownIndexFile, remove, stateFile, statOf } from './places';
-import { git } from './run';
+import { git, mergeBase } from './run';
 import { dropEntries, ignoredEntries, setEntries } from './trees';
 import type { GitContext, Workspace } from './types';
 import { fillWorktree } from './worktree';
@@ -17,11 +17,30 @@ export interface Repair {
   warnings: string[];
 }
 
+/**
+ * Takes up again a merge whose files are in the worktree, or they would pass for the plan's own. No checkpoint says
+ * which conflicts had been settled, so every file that both sides changed is unmerged again.
+ */
+async function resumeMerge(ctx: GitContext, ws: Workspace, head: string, merging: string): Promise<void> {
+  const own = inWorktree(ws);
+  const base = await mergeBase(ctx, own, head, merging);
+  if (base === null) return;
+  await git(ctx, own, ['read-tree', '-m', '-i', '--aggressive', base, head, merging]);
+  await git(ctx, own, ['update-index', '-q', '--unmerged', '--refresh']);
+  fs.writeFileSync(path.join(adminDir(ws), 'MERGE_HEAD'), `${merging}\n`);
+}
+
 /** Rebuilds the worktree's own index from the kept one, so that the plan's changes show as unstaged edits to `head`. */
-export async function rebuildOwnIndex(ctx: GitContext, ws: Workspace, head: string): Promise<void> {
+export async function rebuildOwnIndex(
+  ctx: GitContext,
+  ws: Workspace,
+  head: string,
+  merging: string | null,
+): Promise<void> {
   const own = inWorktree(ws);
   copyIndex(stateFile(ws, 'index'), ownIndexFile(ws));
   await resetIndex(ctx, own, ownIndexFile(ws), head);
+  if (merging !== null) await resumeMerge(ctx, ws, head, merging);
   // An ignored file stays in checkpoints only while this index tracks it.
   const [held, tracked] = await Promise.all([ignoredEntries(ctx, inKeptIndex(ws)), ignoredEntries(ctx, own)]);
   await setEntries(
@@ -41,8 +60,7 @@ async function recreate(ctx: GitContext, ws: Workspace, checkpoint: string): Pro
   fs.mkdirSync(ws.stateDir, { recursive: true });
   fs.writeFileSync(stateFile(ws, 'recreated'), '');
   await fillWorktree(ctx, ws, checkpoint, head);
-  await rebuildOwnIndex(ctx, ws, head);
-  resumeMerge(ws, merging);
+  await rebuildOwnIndex(ctx, ws, head, merging);
   remove(stateFile(ws, 'filling'));
 }
 
@@ -97,7 +115,8 @@ export async function repairWorktree(ctx: GitContext, ws: Workspace, lastCheckpo
   regainAccess(ws.worktree, (name) => ignored.has(name) || name.endsWith('/.git'));
 
   const readable = await git(ctx, inWorktree(ws), ['ls-files', '--unmerged'], { allow: 'any' });
-  if (readable.code !== 0 || statOf(ownIndexFile(ws)) === null) await rebuildOwnIndex(ctx, ws, 'HEAD');
+  if (readable.code !== 0 || statOf(ownIndexFile(ws)) === null)
+    await rebuildOwnIndex(ctx, ws, 'HEAD', await mergeHead(ctx, ws));
   writeMark(ws, mark);
   return { recreated: statOf(stateFile(ws, 'recreated')) !== null, warnings };
 }

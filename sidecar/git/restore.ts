@@ -1,9 +1,10 @@
 import fs from 'node:fs';
 import path from 'node:path';
+import { changedOnlyByRule } from './attributes';
 import { loadKeptIndex, writeMark } from './kept-index';
 import { fingerprintOf, readKeptOut, stampOf, updateKeptOut } from './kept-out';
-import { headsAt, requireSound, resumeMerge } from './link';
-import { changedOnlyByRule, listWorkingTree } from './listing';
+import { headsAt, requireSound } from './link';
+import { listWorkingTree } from './listing';
 import {
   fileAt,
   gitRecords,
@@ -90,8 +91,7 @@ async function restoreHead(ctx: GitContext, ws: Workspace, target: string): Prom
   for (const name of fs.readdirSync(admin)) if (HALF_DONE.test(name)) remove(path.join(admin, name));
   const [head, merging] = await headsAt(ctx, ws, target);
   await git(ctx, inWorktree(ws), ['update-ref', '--no-deref', '-m', 'belay: restore', 'HEAD', head]);
-  await rebuildOwnIndex(ctx, ws, head);
-  resumeMerge(ws, merging);
+  await rebuildOwnIndex(ctx, ws, head, merging);
 }
 
 /** Takes the worktree's files from checkpoint `saved`, which must hold them as they are now, to `target`. */

@@ -1,13 +1,15 @@
 import fs from 'node:fs';
 import path from 'node:path';
+import { changedOnlyByRule } from './attributes';
 import { loadKeptIndex, readMark, writeMark } from './kept-index';
 import { fingerprintOf, keepOut, readKeptOut, updateKeptOut, type SetupEdit } from './kept-out';
 import { requireSound } from './link';
-import { changedOnlyByRule, listIgnored, listWorkingTree } from './listing';
+import { listIgnored, listWorkingTree } from './listing';
 import { fileAt, foldersAbove, gitRecords, showNames, statAt, withoutSlash, type Name } from './names';
 import { inKeptIndex, remove, stateFile } from './places';
 import { git } from './run';
 import { noteSetupOutput } from './setup-output';
+import { stateOfClone } from './submodules';
 import { isSubmodule, namesOf, rawDiff } from './trees';
 import type { GitContext, Workspace } from './types';
 
@@ -54,6 +56,16 @@ async function findEdits(ctx: GitContext, ws: Workspace): Promise<SetupEdit[]> {
     .map(({ name, before }) => ({ name, entry: before, fingerprint: fingerprintOf(ws.worktree, name) }));
 }
 
+async function noteClones(ctx: GitContext, ws: Workspace, edited: Name[]): Promise<void> {
+  const { made, clones: earlier } = readKeptOut(ws);
+  const clones = new Map(earlier.filter(([name]) => edited.includes(name)));
+  for (const name of made) {
+    const state = clones.get(name) ?? (await stateOfClone(ctx, ws.worktree, name));
+    if (state !== '') clones.set(name, state);
+  }
+  if (clones.size > 0) updateKeptOut(ws, { clones: [...clones] });
+}
+
 /** Records how the worktree now differs from its last checkpoint, as being setup's doing and not the plan's work. */
 export async function sealSetup(ctx: GitContext, ws: Workspace): Promise<{ warnings: string[] }> {
   requireSound(ws);
@@ -63,7 +75,8 @@ export async function sealSetup(ctx: GitContext, ws: Workspace): Promise<{ warni
   const made = [...new Set(exposed)].filter((name) => !known.has(name));
   const edits = await findEdits(ctx, ws);
 
-  keepOut(ws, [...made, ...dependencies]);
+  keepOut(ws, [...made, ...dependencies], mark.unheld);
+  await noteClones(ctx, ws, mark.unheld);
   fs.mkdirSync(stateFile(ws, 'setupVersions'), { recursive: true });
   for (const edit of edits) {
     if (edit.fingerprint !== 'none') fs.copyFileSync(fileAt(ws.worktree, edit.name), setupVersionFile(ws, edit));

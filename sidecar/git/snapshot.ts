@@ -38,7 +38,7 @@ export async function snapshotLive(
   }
 }
 
-/** The files that git does not ignore, and that the checkpoint does not hold as they are. None if git cannot tell. */
+/** The files that git does not ignore, and that the checkpoint does not hold as they are. None without a worktree. */
 export async function unsavedFiles(ctx: GitContext, ws: Workspace, checkpoint: string): Promise<Name[]> {
   if (!worktreeIsSound(ws)) return [];
   const { tree, unheld } = await snapshotLive(ctx, ws, checkpoint);

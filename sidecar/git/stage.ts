@@ -2,8 +2,9 @@
 // leave out a file for its size, and which drops the files of a nested repository.
 
 import { formatBytes } from '../protocol/format';
+import { changedOnlyByRule, forgetRestaged, isAttributesFile } from './attributes';
 import { editedSince, fingerprintOf, keptOutTest, type KeptOut } from './kept-out';
-import { changedOnlyByRule, type Listing, listWorkingTree } from './listing';
+import { type Listing, listWorkingTree } from './listing';
 import {
   gitRecords,
   isIgnoreFile,
@@ -16,7 +17,7 @@ import {
   type Name,
 } from './names';
 import { forObjects, git, gitText, type Place } from './run';
-import { declaredSubmodules, hasOwnWork } from './submodules';
+import { declaredSubmodules, hasOwnWork, stateOfClone } from './submodules';
 import { dropEntries, ignoredEntries, setEntries, type Entry } from './trees';
 import type { GitContext } from './types';
 
@@ -118,8 +119,13 @@ export async function stage(ctx: GitContext, staging: Staging): Promise<Staged> 
   const submodules = await declaredSubmodules(ctx, place);
   const { changed, untracked, nested } = await listCandidates(ctx, staging, submodules);
   const add = new Set([...changed, ...untracked]);
-  for (const name of await changedOnlyByRule(ctx, place, changed)) add.delete(name);
   const drop = new Set<Name>();
+
+  const byRule = await changedOnlyByRule(ctx, place, changed);
+  for (const name of byRule) add.delete(name);
+  if (own !== null && (byRule.size > 0 || [...add].some(isAttributesFile))) {
+    for (const name of await forgetRestaged(ctx, place, own)) add.add(name);
+  }
 
   if (own !== null && (staging.ownChanged || [...add].some(isIgnoreFile))) {
     const ignored = await compareIgnored(ctx, place, own);
@@ -159,8 +165,9 @@ export async function stage(ctx: GitContext, staging: Staging): Promise<Staged> 
   for (const name of submodules) if (await hasOwnWork(ctx, top, name)) busy.push(name);
 
   const edited = editedSince(top, keptOut);
-  const clones = keptOut.made.filter((name) => !submodules.includes(name) && statAt(top, `${name}/.git`) !== null);
-  for (const name of clones) if (await hasOwnWork(ctx, top, name)) edited.push(name);
+  for (const [name, state] of keptOut.clones) {
+    if (![state, ''].includes(await stateOfClone(ctx, top, name))) edited.push(name);
+  }
   const warnings = [
     warn(edited, 'Left out: edits to what `copy` or `setup` made', 'They are not applied. Carry them over by hand.'),
     warn([...uncovered], 'Left out: what `setup` made', 'To include such a file, `git add` it.'),

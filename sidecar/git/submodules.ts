@@ -1,4 +1,6 @@
+import { createHash } from 'node:crypto';
 import path from 'node:path';
+import { stampOf } from './kept-out';
 import { namesIn, splitRecords, statAt, textOf, type Name } from './names';
 import { inCheckout } from './places';
 import { git, type Place } from './run';
@@ -30,6 +32,20 @@ export async function hasOwnWork(ctx: GitContext, top: string, name: Name): Prom
   );
   // One that git cannot read may hold anything.
   return answers.some(({ code, stdout }) => code !== 0 || stdout.length > 0);
+}
+
+/** Changes whenever a file that a nested repository does not ignore is written, or a commit is made there. */
+export async function stateOfClone(ctx: GitContext, top: string, name: Name): Promise<string> {
+  if (statAt(top, `${name}/.git`) === null) return '';
+  const place = inSubmodule(top, name);
+  const [commits, status] = await Promise.all([
+    git(ctx, place, ['show-ref', '--head', '--heads'], { allow: 'any' }),
+    git(ctx, place, ['status', '--porcelain', '-z', '--no-renames', '--untracked-files=all'], { allow: 'any' }),
+  ]);
+  const files = splitRecords(status.stdout).map(
+    (record) => `${record} ${stampOf(top, `${name}/${record.slice('XY '.length)}`)}`,
+  );
+  return createHash('sha256').update(commits.stdout).update(files.join('\0')).digest('hex');
 }
 
 /** Whether the submodule under `top` has `commit`, and neither its remotes nor the same submodule under `other` do. */

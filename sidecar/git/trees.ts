@@ -64,10 +64,14 @@ export async function dropEntries(ctx: GitContext, place: Place, names: Name[]):
   await git(ctx, place, ['update-index', '--force-remove', '-z', '--stdin'], { input: joinRecords(names) });
 }
 
-/** The index's entries that an ignore rule matches. */
-export async function ignoredEntries(ctx: GitContext, place: Place): Promise<Map<Name, Entry>> {
-  const records = await gitRecords(ctx, place, ['ls-files', '-z', '-s', '-c', '-i', '--exclude-standard']);
+export async function indexEntries(ctx: GitContext, place: Place, ...filter: string[]): Promise<Map<Name, Entry>> {
+  const records = await gitRecords(ctx, place, ['ls-files', '-z', '-s', ...filter]);
   return new Map(records.map((record) => [record.slice(record.indexOf('\t') + 1), record.split(' ', 2).join(' ')]));
+}
+
+/** The index's entries that an ignore rule matches. */
+export function ignoredEntries(ctx: GitContext, place: Place): Promise<Map<Name, Entry>> {
+  return indexEntries(ctx, place, '-c', '-i', '--exclude-standard');
 }
 
 /** The changes that could be made in `top` only by destroying something that the old tree does not hold. */

@@ -12,6 +12,7 @@ import type { RunningAttempt } from './running-attempt';
 
 /** How much of a failed command's output goes into its result, for the user and for the agent that fixes it. */
 const TAIL_BYTES = 8192;
+const LATE_SEAL_MS = 60_000;
 
 /** Returns whether it succeeded. `onSuccess` is called at its exit, before its leftovers are dealt with. */
 async function runCommand(attempt: RunningAttempt, command: string, onSuccess: () => void): Promise<boolean> {
@@ -42,8 +43,10 @@ async function runCommand(attempt: RunningAttempt, command: string, onSuccess: (
 /** A person may now mend the cause in the worktree, and that must not be taken for setup's doing. */
 async function sealFailedSetup(attempt: RunningAttempt): Promise<void> {
   attempt.watchdog.restart();
+  // After a time-out, the attempt's own signal is about to end all git work.
+  const git = attempt.stopCause === null ? attempt.git : { ...attempt.git, signal: AbortSignal.timeout(LATE_SEAL_MS) };
   try {
-    attempt.warn((await sealSetup(attempt.git, attempt.job.workspace)).warnings);
+    attempt.warn((await sealSetup(git, attempt.job.workspace)).warnings);
     attempt.journal({ type: 'sealed' });
   } catch (error) {
     // Setup's own failure stays the attempt's result.

@@ -41,7 +41,40 @@ describe('edits by hand', () => {
       assert.equal(committed(box), 'config\nnotes');
 
       const untouched = await box.run({ setup: ['echo > litter; false'], steps: [{ run: 'true' }] });
+      await box.json('resume', untouched.id);
+      await box.rest(untouched.id);
       assert.equal((await box.belay('delete', untouched.id)).code, 0);
+    }),
+  );
+
+  it(
+    'that mend a setup which timed out are applied, or rescued where they are in a copied file',
+    sandboxed(async (box) => {
+      box.settings({ stopGrace: '100ms' });
+      box.write({ '.env': 'broken' });
+      const setup = ['trap "" TERM; grep -q mended .env || sleep 600'];
+      const steps = [{ run: 'true', timeout: '5m' }];
+      const { id, worktree, reason } = await box.run({ copy: ['.env'], setup, timeout: '3s', steps });
+      assert.equal(reason.code, 'timeout');
+      box.write({ '.env': 'mended now', notes: '' }, worktree);
+      await box.json('resume', id);
+      await box.rest(id);
+      const plan = await box.json('apply', id);
+      assert.deepEqual([committed(box), rescued(box, plan, '.env')], ['notes', 'mended now']);
+    }),
+  );
+
+  it(
+    'that git cannot read keep their worktree from a delete and a prune',
+    sandboxed(async (box) => {
+      box.commit({ '.gitattributes': '*.x filter=x\n' });
+      shell(box, 'git config filter.x.clean false; git config filter.x.required true');
+      const { id, worktree } = await box.run({ steps: [{ run: 'echo > a' }] });
+      hook(box, 'pre-commit', `echo late > '${worktree}/late.x'`);
+      assert.match((await box.json('apply', id)).warnings.join(), /Removing the worktree failed/);
+      assert.match((await box.belay('delete', id)).stderr, /may have edits[^]*--force/);
+      await box.json('prune', '--older-than', '0');
+      assert.equal(box.read('late.x', worktree), 'late\n');
     }),
   );
 
@@ -67,7 +100,7 @@ describe("a step's work in a repository that setup cloned", () => {
   it(
     'is rescued, and a clone that nobody touched is not',
     sandboxed(async (box) => {
-      const setup = [`git clone -q '${box.repo}' lib`, `git clone -q '${box.repo}' other`];
+      const setup = [`git clone -q '${box.repo}' lib`, `git clone -q '${box.repo}' other; echo > other/built`];
       const { id } = await box.run({ setup, steps: [{ run: 'echo new > lib/new; echo > a' }] });
       const plan = await box.json('apply', id);
       assert.deepEqual([rescued(box, plan, 'lib/new'), rescued(box, plan, 'other/README.md')], ['new\n', null]);
@@ -91,6 +124,22 @@ describe('a merge in the worktree', () => {
       box.write({ 'README.md': 'both\n' }, worktree);
       await box.json('apply', id);
       assert.equal(committed(box), 'README.md');
+    }),
+  );
+
+  it(
+    'keeps its unmarked conflicts when the worktree is made again, and can still be aborted',
+    sandboxed(async (box) => {
+      box.commit({ image: '\0old' });
+      const plan = await box.run({ steps: [{ run: "printf '\\0plan' > image; echo plan > README.md" }] });
+      const { id, worktree } = plan;
+      box.commit({ image: '\0user', 'README.md': 'user\n', theirs: '' });
+      await followAdvice(box, plan);
+      box.write({ 'README.md': 'both\n' }, worktree);
+      assert.match(await blocked(box, id), /Conflicts remain in image/);
+      shell(box, `rm -r '${worktree}'`);
+      assert.match(await blocked(box, id), /Conflicts remain in image/);
+      assert.equal(shell(box, 'git merge --abort; ls; cat README.md', worktree), 'README.md\nimage\nplan');
     }),
   );
 
@@ -135,6 +184,17 @@ describe('a commit', () => {
       assert.equal(box.read('old.txt', second.worktree), 'a\r\n');
       assert.equal((await box.json('rollback', second.id, '2')).reason.code, 'rolled-back');
       assert.equal(box.read('old.txt', second.worktree), 'new\n');
+    }),
+  );
+
+  it(
+    'holds the files that were staged under a new line-end rule, and no others',
+    sandboxed(async (box) => {
+      box.commit({ 'a.txt': 'a\r\n', 'b.txt': 'b\r\n' });
+      const { id, worktree } = await box.run({ steps: [{ run: 'true' }] });
+      shell(box, 'echo "*.txt text" > .gitattributes; git add --renormalize a.txt', worktree);
+      await box.json('apply', id);
+      assert.equal(committed(box), '.gitattributes\na.txt');
     }),
   );
 

@@ -21,7 +21,7 @@ import { gitEnvironment, readEnvironment, saveEnvironment } from '../plan-enviro
 import { withReserve } from '../reserve';
 import { type Call, view } from './call';
 import { policyFor } from './policy';
-import { editsByHand } from './unsaved';
+import { unsavedEdits } from './unsaved';
 
 type Request = Params<'belay/act'>;
 
@@ -100,14 +100,10 @@ export async function act({ engine, closed }: Call, request: Request): Promise<R
   await sweepSurvivors(engine, plans.get(id));
   if (action.type === 'apply' && action.branch !== undefined && !isRepeat())
     await checkBranchName({ env }, origin, action.branch);
-  const edits = action.type === 'delete' && !action.force ? await editsByHand(engine, plans.get(id)) : null;
+  const edits = action.type === 'delete' && !action.force ? await unsavedEdits(engine, plans.get(id)) : null;
   const before = plans.get(id);
   if (edits !== null) {
-    throw refusal(
-      before,
-      'delete',
-      `Its worktree has edits in ${edits}. To lose them: \`belay delete ${id} --force\`.`,
-    );
+    throw refusal(before, 'delete', `${edits} To lose them: \`belay delete ${id} --force\`.`);
   }
   if (!isRepeat()) {
     const draft = plans.draft(id);

@@ -11,7 +11,7 @@ import { planDir } from '../../system/paths';
 import { workspaceOf } from '../workspace';
 import { act } from './act';
 import type { Call } from './call';
-import { editsByHand } from './unsaved';
+import { unsavedEdits } from './unsaved';
 
 async function reasonToKeep(
   call: Call,
@@ -24,7 +24,7 @@ async function reasonToKeep(
   if (call.engine.plans.world.now - plan.since < olderThanMs) return 'it is recent';
   if (followers(call.engine.sql).some(({ after }) => after === plan.id)) return 'another plan follows it';
   if (force) return null;
-  if (hasUnappliedWork(plan) || (await editsByHand(call.engine, plan)))
+  if (hasUnappliedWork(plan) || (await unsavedEdits(call.engine, plan)))
     return 'it has unapplied work (--force drops it)';
   const rescued = stateFile(workspaceOf(call.engine.home, plan, call.engine.plans.world.machine), 'rescued');
   return statOf(rescued) === null ? null : `${rescued} has files that no commit holds (--force drops them)`;
