@@ -1,4 +1,4 @@
-import { createMessageConnection, SocketMessageReader, SocketMessageWriter } from 'vscode-jsonrpc/node';
+import { createMessageConnection } from 'vscode-jsonrpc/node';
 import { BUILD, isNewer } from '../protocol/build';
 import { BelayError, codeOf } from '../protocol/errors';
 import { CHANGED, type Changes } from '../protocol/methods';
@@ -6,6 +6,7 @@ import type { Build, EngineInfo } from '../protocol/views';
 import { afterAwake } from '../system/clock';
 import { typedRequest } from './rpc';
 import { frozenEngine, ownLaunch, PATIENCE_MS, reachEngine, runEngine } from './socket';
+import { transportOver } from './transport';
 import type { EngineOptions, Request } from './types';
 
 export interface Client {
@@ -23,7 +24,8 @@ interface Greeted extends Client {
 
 async function greet(options: EngineOptions, patienceMs: number): Promise<Greeted | null> {
   const socket = await reachEngine(options);
-  const connection = createMessageConnection(new SocketMessageReader(socket), new SocketMessageWriter(socket));
+  const { reader, writer } = transportOver(socket);
+  const connection = createMessageConnection(reader, writer);
   const closed = new Promise<void>((resolve) => socket.once('close', () => resolve(connection.dispose())));
   const request = typedRequest((method, params) => connection.sendRequest(method, params));
   connection.listen();

@@ -6,4 +6,5 @@ export { type Client, connect } from './connection';
 export { type EngineHealth, probeEngine, restartEngine, stopEngine } from './control';
 export { typedRequest } from './rpc';
 export { hasUnfinishedPlans, reachEngine } from './socket';
+export { type Transport, transportOver } from './transport';
 export type { EngineOptions, Request } from './types';

@@ -7,7 +7,7 @@ import {
   type LanguageClientOptions,
   RevealOutputChannelOn,
 } from 'vscode-languageclient/node';
-import { type Request, typedRequest } from '../../sidecar/client/index';
+import { type Request, type Transport, transportOver, typedRequest } from '../../sidecar/client/index';
 import { BelayError, messageOf } from '../../sidecar/protocol/errors';
 import { CHANGED, type Changes, type Result } from '../../sidecar/protocol/methods';
 
@@ -64,8 +64,7 @@ export async function openSession(
   log: vscode.LogOutputChannel,
   listener: Listener,
 ): Promise<Session> {
-  const streams = (): Promise<{ reader: net.Socket; writer: net.Socket }> =>
-    Promise.resolve({ reader: socket, writer: socket });
+  const streams = (): Promise<Transport> => Promise.resolve(transportOver(socket));
   const client = new QuietClient('belay', 'Belay', streams, clientOptions(home, log));
   const request = typedRequest((method, params) => client.sendRequest(method, params));
 

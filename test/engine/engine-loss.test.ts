@@ -1,8 +1,10 @@
 import assert from 'node:assert/strict';
-import { spawn } from 'node:child_process';
+import { execFile, spawn } from 'node:child_process';
 import fs from 'node:fs';
 import path from 'node:path';
+import { promisify } from 'node:util';
 import { identify } from '../../sidecar/system/processes';
+import { listen, socketPath } from '../../sidecar/system/sockets';
 import { isAlive, processesUnder, signal } from '../support/processes';
 import { DIST, gate, ROOT, sandboxed } from '../support/sandbox';
 import { assertAt, counted, enginePid, gated, inside, killAndWait, outcomes } from '../support/steps';
@@ -132,6 +134,26 @@ describe('when the engine goes', () => {
       assertAt(await box.json('cancel', id), 'cancelled', 'by-user');
       assert.equal(isAlive(command), false);
       assert.match(box.read('engine.log', box.home), /no room for a copy of the engine/);
+    }),
+  );
+
+  it(
+    'half way through an answer, its client is left with no timer',
+    sandboxed(async (box) => {
+      box.settings({});
+      const server = await listen(socketPath(box.home, 'engine'), (socket) =>
+        socket.once('data', () => socket.end('Content-Length: 100\r\n\r\n{')),
+      );
+      const script = `require('./test/support/constants');
+        require('./sidecar/client').connect({ home: process.argv[1], start: 'never' }).catch((e) => console.log(e.code));`;
+      try {
+        // It ends only when nothing is left to keep it alive.
+        const args = ['--import=tsx', '-e', script, box.home];
+        const { stdout } = await promisify(execFile)(process.execPath, args, { cwd: ROOT, env: box.env });
+        assert.equal(stdout, 'engine-unreachable\n');
+      } finally {
+        server.close();
+      }
     }),
   );
 
