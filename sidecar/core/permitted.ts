@@ -8,6 +8,10 @@ import { isShown } from './history';
 import { formatMicro, toMicro } from './money';
 import { type Plan, reasonOf, runOf } from './plan';
 
+function showsCheckpoints(plan: Plan): boolean {
+  return plan.checkpoints.some((checkpoint) => isShown(plan, checkpoint));
+}
+
 function permits(plan: Plan, action: ActionName): boolean {
   const { state } = plan.status;
   const reason = reasonOf(plan);
@@ -28,7 +32,7 @@ function permits(plan: Plan, action: ActionName): boolean {
     case 'takeover':
       return true;
     case 'rollback':
-      return state !== 'processing' && plan.checkpoints.some((checkpoint) => isShown(plan, checkpoint));
+      return state !== 'processing' && showsCheckpoints(plan);
     case 'revert':
     case 'delete':
       return state !== 'processing';
@@ -142,7 +146,7 @@ export function checkPermitted(plan: Plan, action: Action): void {
     if (action.force) return;
     throw refuse(`It is making progress. To stop it and start the step again: \`belay reset ${id} --force\`.`);
   }
-  if (action.type === 'rollback' && !plan.landed && !plan.checkpoints.some((checkpoint) => isShown(plan, checkpoint))) {
+  if (action.type === 'rollback' && !plan.landed && !showsCheckpoints(plan)) {
     throw refuse(`It has no checkpoint${plan.head === null ? ' yet' : ', since it runs with `checkpoints: false`'}.`);
   }
   if (!permits(plan, action.type === 'edit' ? 'approve' : action.type)) throw refuse();

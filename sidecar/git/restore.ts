@@ -23,6 +23,7 @@ import { treeWith } from './scratch';
 import { setupVersionFile } from './setup';
 import { moveSubmodule } from './submodules';
 import {
+  indexEntries,
   isSubmodule,
   matching,
   namesOf,
@@ -30,8 +31,8 @@ import {
   obstructed,
   rawDiff,
   setEntries,
-  treeChanges,
   type TreeChange,
+  treeChanges,
 } from './trees';
 import type { GitContext, Workspace } from './types';
 
@@ -76,10 +77,10 @@ async function redoSetupEdits(ctx: GitContext, ws: Workspace): Promise<void> {
   const { edits } = readKeptOut(ws);
   if (edits.length === 0) return;
   const place = inKeptIndex(ws);
-  const entries = new Set(await gitRecords(ctx, place, ['ls-files', '-z', '-s']));
+  const entries = await indexEntries(ctx, place);
   const differing = namesOf(await rawDiff(ctx, place, 'diff-files', []));
   for (const edit of edits) {
-    if (differing.has(edit.name) || !entries.has(`${edit.entry} 0\t${edit.name}`)) continue;
+    if (differing.has(edit.name) || entries.get(edit.name) !== edit.entry) continue;
     remove(fileAt(ws.worktree, edit.name));
     if (edit.fingerprint !== 'none') fs.copyFileSync(setupVersionFile(ws, edit), fileAt(ws.worktree, edit.name));
   }

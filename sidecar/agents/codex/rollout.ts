@@ -27,12 +27,8 @@ export interface RolloutFile {
 /** Looks through `sessions/YEAR/MONTH/DAY`, newest first, as far back as `days` folders. */
 export function findRollout(env: Record<string, string>, thread: string, days = Infinity): RolloutFile | null {
   const sessions = path.join(env.CODEX_HOME || path.join(userHome(env), '.codex'), 'sessions');
-  for (const day of pathsInFolder(sessions)
-    .flatMap(pathsInFolder)
-    .flatMap(pathsInFolder)
-    .sort()
-    .reverse()
-    .slice(0, days)) {
+  const dayFolders = pathsInFolder(sessions).flatMap(pathsInFolder).flatMap(pathsInFolder);
+  for (const day of dayFolders.sort().reverse().slice(0, days)) {
     const file = pathsInFolder(day).find((name) => name.endsWith(`-${thread}.jsonl`));
     if (file) return { file, bytes: fs.statSync(file).size };
   }

@@ -38,9 +38,8 @@ export async function prune(call: Call, params: Params<'belay/prune'>): Promise<
     const bytes = (await diskUse(planDir(home, id))) + (await diskUse(plans.find(id)?.worktree ?? planDir(home, id)));
     const plan = plans.find(id);
     if (plan === null) continue;
-    let kept: string | null;
+    let kept = await reasonToKeep(call, plan, params);
     try {
-      kept = await reasonToKeep(call, plan, params);
       const request = {
         id,
         action: { type: 'delete', force: params.force },
