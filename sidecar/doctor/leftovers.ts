@@ -22,10 +22,10 @@ const FRESH_MS = 60_000;
 
 export async function checkProcesses(sql: Sql | null, { home, fix }: DoctorOptions): Promise<Observation[]> {
   const prefix = tokenPrefix(home);
-  const marked = processTable.list().flatMap(({ pid }) => {
-    const token = processTable.variable(pid, MARKER_VARIABLE);
-    const isWorker = processTable.variable(pid, 'ELECTRON_RUN_AS_NODE') !== null;
-    return token?.startsWith(prefix) ? { pid, token, isWorker } : [];
+  const marked = processTable.list(0).flatMap((entry) => {
+    const token = entry.variable(MARKER_VARIABLE);
+    const isWorker = entry.variable('ELECTRON_RUN_AS_NODE') !== null;
+    return token?.startsWith(prefix) ? { pid: entry.pid, token, isWorker } : [];
   });
   const watched = new Set(marked.filter(({ isWorker }) => isWorker).map(({ token }) => token));
   // Git that has lost its worker in the user's checkout must be left to finish.

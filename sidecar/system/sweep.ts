@@ -1,5 +1,5 @@
 import { MARKER_VARIABLE } from './environment';
-import type { ProcessEntry } from './process-table/types';
+import type { ListedProcess } from './process-table/types';
 import { currentBoot, KILL_WAIT_MS, type ProcessIdentity, processTable, sendSignal, waitFor } from './processes';
 
 /** What is known of one attempt's processes. */
@@ -21,18 +21,18 @@ function tracker({ token, leaders }: Family): () => number[] {
   const born = current[0]?.started ?? 0;
   const seen = new Map(current.map((leader) => [leader.pid, leader.started]));
   return () => {
-    const all = processTable.list();
+    const all = processTable.list(born);
     // A leader's number stays reserved while its group or session has members. Once a stranger holds that number,
     // the group of the same number is the stranger's.
     const reused = (leader: ProcessIdentity): boolean =>
       all.some((entry) => entry.pid === leader.pid && entry.started !== leader.started);
     const led = new Set(current.filter((leader) => !reused(leader)).map((leader) => leader.pid));
-    const candidates = all.filter((entry) => entry.started >= born && entry.pid !== process.pid);
-    const belongs = (entry: ProcessEntry): boolean =>
+    const candidates = all.filter((entry) => entry.pid !== process.pid);
+    const belongs = (entry: ListedProcess): boolean =>
       seen.get(entry.pid) === entry.started ||
       led.has(entry.group) ||
       led.has(entry.session) ||
-      processTable.variable(entry.pid, MARKER_VARIABLE) === token;
+      entry.variable(MARKER_VARIABLE) === token;
     const members = new Set(candidates.filter(belongs));
     for (const member of members) {
       seen.set(member.pid, member.started);

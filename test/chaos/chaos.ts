@@ -133,8 +133,9 @@ export async function chaos(seed: number, faults: number) {
     await checkMachine(box, plans);
     return { plans: plans.length, attempts: plans.reduce((sum, plan) => sum + plan.attempts.length, 0), ...counts };
   } catch (error) {
-    const log = box.read('engine.log', box.home).split('\n').slice(-60).join('\n');
-    throw new Error(`Seed ${seed}: ${error.message}\n${log}`, { cause: error });
+    const log = box.read('engine.log', box.home).split('\n').slice(-30).join('\n');
+    // The finding comes last, where a log that is cut short still shows it.
+    throw new Error(`${log}\n${error.message} (seed ${seed})`, { cause: error });
   } finally {
     await box.close();
   }

@@ -35,7 +35,8 @@ function exitedWell(box: Sandbox, plan: PlanView, attempt: number) {
 
 export function checkPlan(box: Sandbox, plan: PlanView) {
   const log = box.lines(plan.id);
-  const say = (what: string) => `${what}, in plan ${plan.id}:\n${log.join('\n')}\n${JSON.stringify(plan, null, 1)}`;
+  const history = plan.attempts.map((attempt) => JSON.stringify(attempt));
+  const say = (what: string) => [...history, ...log, `In plan ${plan.id}, which is ${plan.state}: ${what}`].join('\n');
   assert.ok(!['queued', 'processing'].includes(plan.state), say('a zombie'));
   assert.ok(
     plan.attempts.every(({ outcome }) => outcome !== null),

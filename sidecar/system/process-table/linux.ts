@@ -1,30 +1,81 @@
 import fs from 'node:fs';
 import { codeOf } from '../../protocol/errors';
-import type { ProcessEntry, ProcessTable } from './types';
+import type { ListedProcess, ProcessEntry, ProcessTable } from './types';
 
-const GONE_OR_FOREIGN = new Set(['ENOENT', 'ESRCH', 'EACCES', 'EPERM']);
+const GONE = new Set(['ENOENT', 'ESRCH']);
+const FOREIGN = new Set(['EACCES', 'EPERM']);
+/** About a second in all. An exec takes under a millisecond, unless the machine is overloaded or a disk hangs. */
+const MAX_ROUNDS = 2000;
+const PAUSE_MS = 0.5;
+/** Among a process's flags. */
+const EXITING = 0x4;
+const KERNEL_THREAD = 0x200000;
 
 /** An object, since Node builds one for every call that is given a string. */
 const AS_TEXT = { encoding: 'utf8' } as const;
-/** The state, parent, group, session, threads and start time. They follow the program's name, which may hold anything. */
-const STAT = /\) (\S) (\d+) (-?\d+) (-?\d+)(?: \S+){13} (\d+) \S+ (\d+) [^)]*$/;
+/** A character for each byte, so that lengths can be compared. */
+const AS_BYTES = { encoding: 'latin1' } as const;
 
-function read(pid: number, file: string): string | null {
+/** Null when the process has gone or is another user's. */
+function read(pid: number, file: string, options: typeof AS_TEXT | typeof AS_BYTES = AS_TEXT): string | null {
   try {
-    return fs.readFileSync(`/proc/${pid}/${file}`, AS_TEXT);
+    return fs.readFileSync(`/proc/${pid}/${file}`, options);
   } catch (error) {
-    if (GONE_OR_FOREIGN.has(codeOf(error) ?? '')) return null;
+    const code = codeOf(error) ?? '';
+    if (GONE.has(code) || FOREIGN.has(code)) return null;
     throw error;
   }
 }
 
-function find(pid: number): ProcessEntry | null {
-  const fields = STAT.exec(read(pid, 'stat') ?? '');
-  if (fields === null) return null;
-  const field = (index: number): number => Number(fields[index]);
+interface Status {
+  entry: ProcessEntry;
+  exiting: boolean;
+  /** It is between two programs. */
+  inExec: boolean;
+  environmentBytes: number;
+}
+
+function statusOf(pid: number): Status | null {
+  const text = read(pid, 'stat');
+  if (!text) return null;
+  // The program's name may hold anything. The fields after it are numbered as in proc_pid_stat(5).
+  const fields = text.slice(text.lastIndexOf(')') + 2).split(' ');
+  const field = (number: number): number => Number(fields[number - 3]);
+  const [state] = fields;
   // A process whose first thread has ended shows as a zombie while its other threads still run.
-  if ((fields[1] === 'Z' || fields[1] === 'X') && field(5) <= 1) return null;
-  return { pid, parent: field(2), group: field(3), session: field(4), started: field(6) };
+  if ((state === 'Z' || state === 'X') && field(20) <= 1) return null;
+  return {
+    entry: { pid, parent: field(4), group: field(5), session: field(6), started: field(22) },
+    exiting: (field(9) & EXITING) !== 0,
+    // An exec sets the start of the code after the environment.
+    inExec: field(26) === 0 && (state === 'R' || state === 'D') && (field(9) & (EXITING | KERNEL_THREAD)) === 0,
+    environmentBytes: field(51) - field(50),
+  };
+}
+
+/** What reading one process came to. */
+interface Look {
+  listed: ListedProcess | null;
+  /** `left`: it has gone, or is going. `unclear`: an exec may have hidden its environment, or cut it short. */
+  doubt: 'left' | 'unclear' | null;
+}
+
+function look(pid: number, since: number): Look {
+  const before = statusOf(pid);
+  if (before === null) return { listed: null, doubt: 'left' };
+  if (before.entry.started < since) return { listed: null, doubt: null };
+  const environment = read(pid, 'environ', AS_BYTES);
+  const after = statusOf(pid);
+  if (after === null) return { listed: null, doubt: 'left' };
+  const variable = (name: string): string | null =>
+    environment
+      ?.split('\0')
+      .find((entry) => entry.startsWith(`${name}=`))
+      ?.slice(name.length + 1) ?? null;
+  const listed = { ...before.entry, variable };
+  if (after.exiting) return { listed, doubt: 'left' };
+  const cutShort = environment !== null && environment.length < after.environmentBytes;
+  return { listed, doubt: after.inExec || cutShort ? 'unclear' : null };
 }
 
 /** Often most of the table, and never part of an attempt. In a container, number 2 is an ordinary process. */
@@ -32,20 +83,33 @@ function kernelThreads(): Set<string> {
   return new Set(read(2, 'stat')?.startsWith('2 (kthreadd) ') ? read(2, 'task/2/children')?.split(' ') : []);
 }
 
-function list(): ProcessEntry[] {
+function programPids(): number[] {
   const names = fs.readdirSync('/proc');
   // Asked for second, so that a number which passes from the kernel to a program meanwhile is not passed over.
   const kernel = kernelThreads();
-  return names.flatMap((name) => (/^\d/.test(name) && !kernel.has(name) ? (find(Number(name)) ?? []) : []));
+  return names.filter((name) => /^\d/.test(name) && !kernel.has(name)).map(Number);
+}
+
+/**
+ * /proc is no snapshot. A process that goes while it is being read may have left a child that was not yet listed, and
+ * one that is within an exec shows no environment. That is just how a daemon starts, so this reads on, over what is
+ * new or unclear, until a round has met neither.
+ */
+function list(since: number): ListedProcess[] {
+  const looks = new Map<number, Look>();
+  let due = programPids();
+  for (let round = 0; due.length > 0 && round < MAX_ROUNDS; round++) {
+    for (const pid of due) looks.set(pid, look(pid, since));
+    const unclear = due.filter((pid) => looks.get(pid)?.doubt === 'unclear');
+    const someLeft = due.some((pid) => looks.get(pid)?.doubt === 'left');
+    if (unclear.length > 0 && !someLeft) Atomics.wait(new Int32Array(new SharedArrayBuffer(4)), 0, 0, PAUSE_MS);
+    due = [...unclear, ...(someLeft ? programPids().filter((pid) => !looks.has(pid)) : [])];
+  }
+  return [...looks.values()].flatMap(({ listed }) => listed ?? []);
 }
 
 export const linuxTable: ProcessTable = {
   bootId: () => fs.readFileSync('/proc/sys/kernel/random/boot_id', 'utf8').trim(),
-  find,
+  find: (pid) => statusOf(pid)?.entry ?? null,
   list,
-  variable: (pid, name) =>
-    read(pid, 'environ')
-      ?.split('\0')
-      .find((entry) => entry.startsWith(`${name}=`))
-      ?.slice(name.length + 1) ?? null,
 };

@@ -1,12 +1,9 @@
 import { execFileSync, spawnSync } from 'node:child_process';
-import type { ProcessEntry, ProcessTable } from './types';
+import type { ListedProcess, ProcessTable } from './types';
 
 const ROW = /^\s*(\d+)\s+(\d+)\s+(\d+)\s+(\S+)\s+(\w+ \w+\s+\d+ [\d:]+ \d+)\s+(.*)$/;
 
-/** Each process's command line and environment, as of the latest listing. */
-const commands = new Map<number, string>();
-
-function ps(selection: string[]): ProcessEntry[] {
+function ps(selection: string[]): ListedProcess[] {
   const { stdout, error } = spawnSync(
     '/bin/ps',
     [...selection, '-Eww', '-o', 'pid=,ppid=,pgid=,state=,lstart=,command='],
@@ -20,13 +17,14 @@ function ps(selection: string[]): ProcessEntry[] {
   return stdout.split('\n').flatMap((line) => {
     const [, pid, parent, group, state, started, command = ''] = ROW.exec(line) ?? [];
     if (state === undefined || state.startsWith('Z')) return [];
-    commands.set(Number(pid), command);
     return {
       pid: Number(pid),
       parent: Number(parent),
       group: Number(group),
       session: 0,
       started: Date.parse(`${started} UTC`),
+      // The environment follows the command line.
+      variable: (name: string) => new RegExp(` ${name}=(\\S*)`).exec(command)?.[1] ?? null,
     };
   });
 }
@@ -34,9 +32,5 @@ function ps(selection: string[]): ProcessEntry[] {
 export const macosTable: ProcessTable = {
   bootId: () => execFileSync('/usr/sbin/sysctl', ['-n', 'kern.bootsessionuuid'], { encoding: 'utf8' }).trim(),
   find: (pid) => ps(['-p', String(pid)])[0] ?? null,
-  list: () => {
-    commands.clear();
-    return ps(['-ax']);
-  },
-  variable: (pid, name) => new RegExp(` ${name}=(\\S*)`).exec(commands.get(pid) ?? '')?.[1] ?? null,
+  list: (since) => ps(['-ax']).filter(({ started }) => started >= since),
 };

@@ -9,11 +9,15 @@ export interface ProcessEntry {
   started: number;
 }
 
+export interface ListedProcess extends ProcessEntry {
+  /** The value of one of its environment variables, where the system shows it. */
+  variable(name: string): string | null;
+}
+
 export interface ProcessTable {
   /** Changes with every boot. */
   bootId(): string;
   find(pid: number): ProcessEntry | null;
-  list(): ProcessEntry[];
-  /** The value of an environment variable in a process from the latest `list`, where the system shows it. */
-  variable(pid: number, name: string): string | null;
+  /** The processes that started at `since` or later. */
+  list(since: number): ListedProcess[];
 }

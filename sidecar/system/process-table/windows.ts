@@ -22,6 +22,5 @@ export const windowsTable: ProcessTable = {
   // Start times are calendar times here, so they already differ between boots.
   bootId: () => 'windows',
   find: (pid) => query(`-Filter 'ProcessId=${pid}'`)[0] ?? null,
-  list: () => query(''),
-  variable: () => null,
+  list: (since) => query('').flatMap((entry) => (entry.started < since ? [] : { ...entry, variable: () => null })),
 };
