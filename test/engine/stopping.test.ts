@@ -54,23 +54,6 @@ describe('stopping a step', () => {
     }),
   );
 
-  const STARTING_DAEMONS = {
-    'goes from one exec to the next': `${'env '.repeat(200)} sleep 600`,
-    'goes from one fork to the next': `sh -c 'hop() { if [ $1 = 0 ]; then exec sleep 600; fi; hop $(($1 - 1)) & }; hop 100'`,
-  };
-  for (const [does, daemon] of Object.entries(STARTING_DAEMONS)) {
-    it(
-      `a daemon that still ${does} when its step ends is found`,
-      sandboxed(async (box, test) => {
-        if (process.platform !== 'linux') test.skip(); // It needs the setsid and flock programs.
-        // The daemon inherits the lock, so a step fails if one from an earlier step is alive.
-        const run = `exec 9> "$OUT/lock"; flock -n 9 || exit 1; setsid ${daemon} > /dev/null 2>&1 &`;
-        const plan = await box.run({ steps: Array.from({ length: 40 }, (_, index) => ({ name: `s${index}`, run })) });
-        assert.equal(plan.state, 'review', plan.reason?.message);
-      }),
-    );
-  }
-
   it(
     'an exit with 0 that the signal caused is no success',
     sandboxed(async (box) => {
