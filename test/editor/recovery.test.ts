@@ -141,6 +141,23 @@ steps:
     await window.toast(/This diff ends at the last checkpoint/).waitFor();
   });
 
+  it('shows why a checkpoint failed, and takes it on "Resume" without running the step again', async () => {
+    const { box, window } = bench;
+    box.git(['config', 'filter.crypt.clean', 'cat "$OUT/key" -']);
+    box.git(['config', 'filter.crypt.required', 'true']);
+    const run = `echo ran >> "$OUT/sealed"; echo 'secret filter=crypt' > .gitattributes; echo > secret`;
+    await box.submit({ title: 'Sealed', steps: [{ name: 'seal', run }] });
+    await window.toast(/“Sealed” is stuck\. The checkpoint after seal could not be taken/).waitFor();
+    await reads(window.warning, '1 stuck');
+    await window.row(/^Sealed, stuck, checkpoint failed/).click({ position: { x: 80, y: 10 } });
+    await reads(window.planPage.locator('.situation'), /clean filter 'crypt' failed/);
+
+    box.open('key');
+    await window.clickInline(/^Sealed/, 'Resume');
+    await window.row(/^Sealed, review, ready to apply/).waitFor();
+    assert.deepEqual(box.lines('sealed'), ['ran']);
+  });
+
   it('warns of a stale plan, says when Belay steps in, and clears the warning when output comes', async () => {
     const { box, window } = bench;
     const run = `${gate('speak')}; while :; do echo more; sleep 0.1; done`;

@@ -138,6 +138,23 @@ describe('when the engine goes', () => {
   );
 
   it(
+    'a newer client replaces one that cannot note its successor, and the step runs on',
+    sandboxed(async (box) => {
+      box.dist = install(path.join(box.root, 'old'), -1000);
+      const { id } = await box.submit({ steps: [gated('a'), counted('b')] });
+      await inside(box, id, 'a');
+      const older = await enginePid(box);
+      fs.mkdirSync(path.join(box.home, `launch.json.${older}.tmp`)); // Where that engine alone would write the note.
+      box.dist = DIST;
+      assert.equal((await box.json('status', id)).state, 'processing');
+      assert.equal(isAlive(older), false);
+      box.open('a.go');
+      await box.evidence('b');
+      assert.deepEqual(outcomes(await box.rest(id)), [['succeeded'], ['succeeded']]);
+    }),
+  );
+
+  it(
     'half way through an answer, its client is left with no timer',
     sandboxed(async (box) => {
       box.settings({});

@@ -1,9 +1,13 @@
 import assert from 'node:assert/strict';
-import { spawn, spawnSync } from 'node:child_process';
+import { execFileSync, spawn, spawnSync } from 'node:child_process';
 import { once } from 'node:events';
+import path from 'node:path';
+import which from 'which';
 import { MARKER_VARIABLE } from '../../sidecar/system/environment';
 import { sweep } from '../../sidecar/system/sweep';
-import { sandboxed } from '../support/sandbox';
+import { gate, sandboxed } from '../support/sandbox';
+import { skipWithout } from '../support/skip';
+import { assertAt, counted, killAndWait, outcomes } from '../support/steps';
 
 /** Each has left its session and lost its parent, so only the marker gives it away. A sweep must hit the moment. */
 const STARTING_DAEMONS = {
@@ -32,4 +36,33 @@ describe('a sweep', () => {
       }),
     );
   }
+
+  it(
+    'that cannot end a process stops the plan and names it, and nothing starts until it has gone',
+    sandboxed(async (box, test) => {
+      // Root without the right to signal other users, whose step becomes another user, as it might with sudo.
+      const setpriv = which.sync('setpriv', { nothrow: true });
+      const stranger = [setpriv, '--reuid=65534'];
+      const unable = ['--bounding-set=-kill'];
+      if (!setpriv || spawnSync(setpriv, [...unable, ...stranger, 'true']).status !== 0)
+        skipWithout(test, 'root and setpriv, to make a process that Belay may not signal');
+      box.settings({ stopGrace: '100ms' });
+      const belay = [process.execPath, path.join(box.dist, 'belay.js')];
+      execFileSync(setpriv, [...unable, ...belay, 'engine', 'start'], { env: box.env });
+      const run = `${stranger.join(' ')} /bin/sh -c 'echo $$; exec /bin/sleep 600' >> "$OUT/stranger" & ${gate('go')}`;
+      const { id } = await box.submit({ steps: [{ name: 'a', run }, counted('b')] });
+      const [pid] = await box.evidence('stranger');
+      box.open('go');
+
+      const stuck = await box.rest(id);
+      assertAt(stuck, 'stuck', 'processes-survive');
+      assert.deepEqual(stuck.survivors, [Number(pid)]);
+      assert.match((await box.belay('resume', id)).stderr, new RegExp(`could not be ended: ${pid}`));
+      assert.deepEqual(box.lines('b'), []);
+
+      await killAndWait(Number(pid));
+      await box.json('resume', id);
+      assert.deepEqual(outcomes(await box.rest(id)), [['succeeded'], ['succeeded']]);
+    }),
+  );
 });

@@ -4,7 +4,7 @@ import path from 'node:path';
 import type { DiffView, PruneReport } from '../../sidecar/protocol/views';
 import { signal } from '../support/processes';
 import { gate, sandboxed } from '../support/sandbox';
-import { checkoutState, hook, shell, wrapGit } from './plan';
+import { checkoutState, claimOf, hook, shell, wrapGit } from './plan';
 
 describe('apply, from the command line', () => {
   it(
@@ -86,11 +86,7 @@ describe('apply, from the command line', () => {
       );
       const applying = box.json('apply', first.id);
       await box.evidence('first');
-      const claimed = new Promise<void>((resolve) => {
-        const watcher = fs.watch(path.join(box.repo, '.git'), (_, name) => {
-          if (name.startsWith(`belay-landing_${second.id}`)) resolve(watcher.close());
-        });
-      });
+      const claimed = claimOf(box, second.id);
       const waiting = inOtherHome('apply', second.id);
       await claimed;
       assert.deepEqual(box.lines('second'), []);

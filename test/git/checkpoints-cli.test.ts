@@ -3,6 +3,7 @@ import fs from 'node:fs';
 import path from 'node:path';
 import type { DiffView, PruneReport } from '../../sidecar/protocol/views';
 import { gate, sandboxed, type Sandbox } from '../support/sandbox';
+import { until } from '../support/wait';
 import { checkoutState, shell } from './plan';
 
 const changed = async (box: Sandbox, ...args: string[]) =>
@@ -31,10 +32,31 @@ describe('checkpoints, from the command line', () => {
   );
 
   it(
+    'a checkout and a large checkpoint show their progress while they run',
+    sandboxed(async (box) => {
+      box.commit({ '.gitattributes': 'z* filter=slow\n', z1: '', z2: '' });
+      box.git(['config', 'filter.slow.smudge', `[ %f != z2 ] || ${gate('checked-out')}; cat`]);
+      box.git(['config', 'filter.slow.clean', `[ %f != z3 ] || ${gate('saved')}; cat`]);
+      box.env.GIT_PROGRESS_DELAY = '0'; // Git keeps quiet for two seconds otherwise.
+      const { id } = await box.submit({ steps: [{ run: 'seq 600 | xargs touch; echo > z3' }] });
+      const { seen, done } = box.start(['logs', id, '--follow']);
+      await until("the checkout's progress", () => /Updating files: +\d+% \(\d\/4\)/.test(seen.stdout));
+      box.open('checked-out');
+      await until("the checkpoint's progress", () => seen.stdout.includes('Saving 601 changed files'));
+      box.open('saved');
+      assert.equal((await done).code, 0);
+    }),
+  );
+
+  it(
     'with checkpoints off, nothing is said of them, and diff and apply still work',
     sandboxed(async (box) => {
       const { id } = await box.run({ checkpoints: false, steps: [{ run: 'echo 1 > a' }, { run: 'echo 2 > b' }] });
       assert.deepEqual(await changed(box, id), ['a', 'b']);
+      assert.match(
+        (await box.belay('rollback', id, '1')).stderr,
+        /no checkpoint, since it runs with `checkpoints: false`/,
+      );
       assert.equal((await box.json('apply', id)).state, 'applied');
       assert.equal(shell(box, 'git status -s; cat a b'), '1\n2');
       assert.doesNotMatch(JSON.stringify(await box.events(id)), /checkpoint/i);

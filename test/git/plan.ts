@@ -106,6 +106,15 @@ export function checkoutState(box: Sandbox, top = box.repo) {
   return { files: filesOf(top), git };
 }
 
+/** Resolves when a plan's apply next asks for its turn in the repository. */
+export function claimOf(box: Sandbox, planId: string) {
+  return new Promise<void>((resolve) => {
+    const watcher = fs.watch(path.join(box.repo, '.git'), (_, name) => {
+      if (name.startsWith(`belay-landing_${planId}_`)) resolve(watcher.close());
+    });
+  });
+}
+
 export function hook(box: Sandbox, name: string, script: string, folder = '.git/hooks') {
   box.write({ [`${folder}/${name}`]: `#!/bin/sh\n${script}\n` });
   fs.chmodSync(path.join(box.repo, folder, name), 0o755);

@@ -1,8 +1,9 @@
 import assert from 'node:assert/strict';
+import { withLandingLock } from '../../sidecar/git/landing-lock';
 import type { ApplyResult } from '../../sidecar/git/types';
 import { sealSetup } from '../../sidecar/git/setup';
 import { sandboxed } from '../support/sandbox';
-import { library, shell, startPlan } from './plan';
+import { checkoutState, claimOf, library, shell, startPlan } from './plan';
 
 function reason(result: ApplyResult) {
   assert.equal(result.kind, 'blocked', JSON.stringify(result));
@@ -90,6 +91,43 @@ describe('a commit that a step made in a submodule', () => {
       plan.sh('git -C lib push -q origin HEAD:refs/heads/two');
       assert.equal((await plan.apply()).kind, 'applied');
       assert.equal(shell(box, 'git submodule -q update; cat lib/lib.txt'), 'two');
+    }),
+  );
+});
+
+describe('an apply to a checkout that is not as it seemed', () => {
+  it(
+    'keeps an edit that `git status` hides, and says how to uncover it',
+    sandboxed(async (box) => {
+      const plan = await startPlan(box);
+      await plan.step('echo plan > README.md');
+      shell(box, 'git update-index --skip-worktree README.md; echo mine > README.md');
+      const before = checkoutState(box);
+      const [, uncover] = /`(git update-index --no-skip-worktree) FILE`/.exec(reason(await plan.apply()));
+      assert.deepEqual(checkoutState(box), before);
+
+      shell(box, `${uncover} README.md`);
+      assert.match(reason(await plan.apply()), /your uncommitted work in README\.md/);
+      shell(box, 'git stash -q');
+      assert.equal((await plan.apply()).kind, 'applied');
+    }),
+  );
+
+  it(
+    'leaves alone the branch that the user switched to while it waited for its turn',
+    sandboxed(async (box) => {
+      const [plan, other] = [await startPlan(box), await startPlan(box)];
+      await plan.step('echo plan > new');
+      const tip = box.git(['rev-parse', 'HEAD']);
+      const { applying } = await withLandingLock(other.ctx, other.ws, async () => {
+        const waits = claimOf(box, plan.ws.planId);
+        const applying = plan.apply();
+        await waits;
+        box.git(['checkout', '-q', '-b', 'elsewhere']);
+        return { applying };
+      });
+      assert.equal((await applying).kind, 'applied');
+      assert.equal(shell(box, 'git show main:new; git rev-parse HEAD; git status -s; ls'), `plan\n${tip}\nREADME.md`);
     }),
   );
 });
