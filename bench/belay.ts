@@ -8,7 +8,7 @@ export interface Belay {
   enginePid: number;
   request: Client['request'];
   /** Submits a plan of shell commands, and returns its id. */
-  submit(commands: string[], options?: { repeatable: boolean }): Promise<string>;
+  submit(commands: string[], options?: { repeatable?: boolean; after?: string }): Promise<string>;
   act(id: string, action: Action): Promise<PlanSummary>;
   /** Resolves as soon as the engine has pushed that the plan is in this state. It rejects if it comes to another rest. */
   shown(id: string, state: PlanSummary['state']): Promise<PlanSummary>;
@@ -27,10 +27,10 @@ export async function startBelay(box: Sandbox): Promise<Belay> {
   return {
     enginePid: engine.pid,
     request,
-    async submit(commands, options) {
-      const steps = commands.map((run, index) => ({ name: `step${index}`, run, ...options }));
+    async submit(commands, { after, ...fields } = {}) {
+      const steps = commands.map((run, index) => ({ name: `step${index}`, run, ...fields }));
       const source = { kind: 'file' as const, path: box.planFile({ steps }) };
-      return (await request('belay/submit', { key: randomUUID(), cwd: box.repo, env: box.env, source })).plan.id;
+      return (await request('belay/submit', { key: randomUUID(), cwd: box.repo, env: box.env, source, after })).plan.id;
     },
     act: async (id, action) => (await request('belay/act', { id, action, env: box.env })).plan,
     shown: (id, state) =>

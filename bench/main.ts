@@ -7,8 +7,9 @@ import { ROOT } from '../test/support/sandbox';
 import type { Comparison } from './git';
 import { closeSandboxes, exec, inSandbox } from './measure';
 import { output } from './output';
+import { longQueue } from './queue';
 import { atMost, machine, type Row, table } from './report';
-import { longPlan, longQueue, step } from './steps';
+import { longPlan, step } from './steps';
 import { cancel, rerun, told } from './stopping';
 import { memory, stored } from './stored';
 
@@ -33,7 +34,7 @@ const BENCHMARKS: Record<string, () => Promise<Row[]>> = {
   memory: () => inSandbox(memory),
   stored: () => inSandbox(stored),
   'long-plan': () => inSandbox(longPlan),
-  'long-queue': () => inSandbox(longQueue),
+  'long-queue': longQueue,
   output,
   // Last, since the disk is still busy with its 200,000 files for a while afterwards.
   git,

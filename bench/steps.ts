@@ -1,7 +1,7 @@
-// What one step costs: beside the peers, in a long plan, and with a long queue behind it.
+// What one step costs: beside the peers, and in a long plan.
 
 import assert from 'node:assert/strict';
-import { gate, type Sandbox } from '../test/support/sandbox';
+import type { Sandbox } from '../test/support/sandbox';
 import { type Belay, startBelay } from './belay';
 import { withBullmq } from './bullmq';
 import { median, timed, written } from './measure';
@@ -10,15 +10,11 @@ import { atMost, faster, FLAT, type Row } from './report';
 
 const STEPS = 100;
 const SHORT_PLAN = 50;
-const QUEUED = 100;
-const STEPS_BESIDE_QUEUE = 40;
-/** With the plan that is timed, these fill the default number of slots. */
-const BLOCKERS = 3;
 
 /** Each changes a file, so that every checkpoint has a commit to write and flush. */
 const edits = (count: number): string[] => Array.from({ length: count }, (_, step) => `echo ${step} > step.txt`);
-const idle = (count: number): string[] => Array.from({ length: count }, () => 'true');
-const mark = (name: string): string => `echo >> "$OUT/${name}"`;
+export const idle = (count: number): string[] => Array.from({ length: count }, () => 'true');
+export const mark = (name: string): string => `echo >> "$OUT/${name}"`;
 const marked = (commands: string[], name: string): string[] => commands.with(-1, `${commands.at(-1)}; ${mark(name)}`);
 
 /** From the submission until the plan is shown as ready, so making the worktree is included. */
@@ -75,33 +71,4 @@ export async function longPlan(box: Sandbox): Promise<Row[]> {
   const reference = median([before, await stepMs(engine, idle(SHORT_PLAN))]);
   const work = `growth: one step of ${10 * SHORT_PLAN}`;
   return [atMost({ work, unit: 'ms', belay, reference, of: `one of ${SHORT_PLAN}` }, FLAT)];
-}
-
-export async function longQueue(box: Sandbox): Promise<Row[]> {
-  const engine = await startBelay(box);
-  const stage = (name: string): string[] => [
-    gate(`go-${name}`),
-    mark(name),
-    ...idle(STEPS_BESIDE_QUEUE - 1),
-    mark(name),
-  ];
-  await engine.submit([...stage('short'), ...stage('long'), 'sleep 600']);
-  for (let count = 0; count < BLOCKERS; count++) await engine.submit([`${mark('blocked')}; sleep 600`]);
-  await written(box, 'blocked', BLOCKERS);
-
-  let queued = 0;
-  const costsAt = async (name: string, length: number) => {
-    const submissions = [];
-    for (; queued < length; queued++) submissions.push(await timed(() => engine.submit(['true'])));
-    box.open(`go-${name}`);
-    await written(box, name);
-    const stepsMs = await timed(() => written(box, name, 2));
-    assert.equal((await engine.request('belay/list', { states: ['queued'], limit: 0 })).total, length);
-    return { submit: median(submissions.slice(-QUEUED)), step: stepsMs / STEPS_BESIDE_QUEUE };
-  };
-  const [short, long] = [await costsAt('short', QUEUED), await costsAt('long', 10 * QUEUED)];
-  return (['submit', 'step'] as const).map((cost) => {
-    const work = `growth: one ${cost}, ${(10 * QUEUED).toLocaleString('en')} plans queued`;
-    return atMost({ work, unit: 'ms', belay: long[cost], reference: short[cost], of: `${QUEUED} queued` }, FLAT);
-  });
 }

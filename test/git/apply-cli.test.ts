@@ -1,6 +1,5 @@
 import assert from 'node:assert/strict';
 import fs from 'node:fs';
-import path from 'node:path';
 import type { DiffView, PruneReport } from '../../sidecar/protocol/views';
 import { signal } from '../support/processes';
 import { gate, sandboxed } from '../support/sandbox';
