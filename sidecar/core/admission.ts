@@ -4,13 +4,13 @@ import type { MachineSettings } from '../config/types';
 import { formatBytes } from '../protocol/format';
 import type { QueuedReason, Seat } from '../protocol/states';
 import { advance, isChore, nextWork, seatOf, upcomingSeat, type Work } from './agenda';
-import { type Allowance, allowance, capGate, isDaySpent, shareGate } from './budget';
+import { type Allowance, allowance, capGate, leftToday, shareGate } from './budget';
 import { clockTime } from './calendar';
 import { capInForce, currentRoute, fallBack, priceProblem, routesLeft } from './crew';
 import { awaitDependency, type Dependency, startOnResult } from './dependency';
 import { type Draft, setStatus, type World } from './draft';
 import { type Hold, holdOn, isDue } from './holds';
-import { must, type Plan, reasonOf, type Route, type Status } from './plan';
+import { must, type Plan, type Route, type Status } from './plan';
 import { skipReader } from './recovery';
 
 /** Null where the system cannot measure it. */
@@ -179,13 +179,20 @@ export function stopForEnvironment(draft: Draft): void {
 }
 
 /**
- * Tells the plans that `admit` would only tell again to wait for a slot, given the same settings. Passing over them
- * keeps the cost of a step from growing with the queue behind it.
+ * All that decides whether a plan is held and why, other than the plan, the one that it follows and the settings.
+ * It stays the same from one command to the next, and holds the time to the second.
  */
-export function stillWaitsForSlot(world: World, conditions: Omit<Conditions, 'dependency'>): (plan: Plan) => boolean {
-  const held = [...world.holds.keys()].some((agent) => holdOn({ world, holds: new Map() }, agent));
-  const onlyFull = conditions.running.length >= world.machine.maxParallel && !held && !isDaySpent(world, conditions);
-  return (plan) => onlyFull && plan.after === null && reasonOf(plan) === 'parallel-limit';
+export function situationOf(world: World, conditions: Omit<Conditions, 'dependency'>): string {
+  const { running, loadPerCore, freeMemoryBytes, spentToday } = conditions;
+  const inTheWay = running.flatMap(({ id, attempts }) => {
+    const attempt = attempts.at(-1);
+    return attempt?.agent || attempt?.kind === 'apply' ? [id, attempt.number] : [];
+  });
+  return JSON.stringify([
+    [Math.floor(world.now / 1000), running.length, inTheWay, loadPerCore, freeMemoryBytes],
+    leftToday(world, conditions) > 0 ? null : spentToday,
+    [...world.holds.values()].map((hold) => [hold, world.now >= hold.until]),
+  ]);
 }
 
 /** Plans that have started go first. Otherwise the order of submission holds, since sorting is stable. */

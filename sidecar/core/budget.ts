@@ -36,7 +36,7 @@ function reservedBy(plan: Plan): number {
 }
 
 /** What is left of the daily cap, less what running attempts may still spend unseen. */
-function leftToday({ machine }: World, { running, spentToday }: Spending): number {
+export function leftToday({ machine }: World, { running, spentToday }: Spending): number {
   const reserved = running.reduce((sum, plan) => sum + reservedBy(plan), 0);
   return microOf(machine.dailyCapUsd) - spentToday - reserved;
 }
@@ -48,14 +48,10 @@ export function capGate({ plan, world }: Draft, spending: Spending): Status | nu
     const message = `The plan has spent ${formatMicro(plan.spend.micro)}, and its cap is ${formatMicro(planCap)} (planCap).`;
     return { state: 'errored', reason: 'plan-cap', message };
   }
-  if (!isDaySpent(world, spending)) return null;
   const dailyCap = microOf(world.machine.dailyCapUsd);
+  if (spending.spentToday < dailyCap) return null;
   const message = `Today's spend is ${formatMicro(spending.spentToday)}, and the cap is ${formatMicro(dailyCap)} (dailyCap). The plan goes on after midnight.`;
   return { state: 'queued', reason: 'daily-cap', message };
-}
-
-export function isDaySpent({ machine }: World, { spentToday }: Spending): boolean {
-  return spentToday >= microOf(machine.dailyCapUsd);
 }
 
 export function shareGate({ world }: Draft, spending: Spending): Status | null {

@@ -1,7 +1,7 @@
 // Starts what may start, and keeps each waiting plan's reason true.
 
 import type { MachineSettings } from '../config/types';
-import { admit, byTurn, type Conditions, type Figures, stillWaitsForSlot, waitForEngine } from '../core/admission';
+import { admit, byTurn, type Conditions, type Figures, situationOf, waitForEngine } from '../core/admission';
 import { overDailyCap } from '../core/budget';
 import { localDay } from '../core/calendar';
 import { draftOf } from '../core/draft';
@@ -20,14 +20,28 @@ const SAMPLE_MS = 1000;
 
 type Measured = Omit<Conditions, 'dependency'>;
 
+/** What a plan was judged on. */
+interface Grounds {
+  situation: string;
+  machine: MachineSettings;
+  problem: string | null;
+  dependency: Plan | null;
+}
+
+function areTheSame(a: Grounds | undefined, b: Grounds): boolean {
+  return (
+    a?.situation === b.situation && a.machine === b.machine && a.problem === b.problem && a.dependency === b.dependency
+  );
+}
+
 function saysTheSame(a: Status, b: Status): boolean {
   return 'reason' in a && 'reason' in b && a.state === b.state && a.reason === b.reason && a.message === b.message;
 }
 
 export class Scheduler {
   private sample: { at: number; figures: Figures } | null = null;
-  /** The settings under which the waiting plans were last given their reasons. */
-  private judgedUnder: MachineSettings | null = null;
+  /** A plan that changes is a new object. Passing over the others keeps a step's cost from growing with the queue. */
+  private readonly judgedOn = new WeakMap<Plan, Grounds>();
 
   constructor(private readonly parts: Parts) {}
 
@@ -39,15 +53,17 @@ export class Scheduler {
     if (plans.waiting.size === 0) return;
     const problem = this.engineProblem();
     const { world } = plans;
-    const sameSettings = this.judgedUnder === world.machine;
-    this.judgedUnder = world.machine;
-    let stillWaits = stillWaitsForSlot(world, conditions);
+    let situation = situationOf(world, conditions);
     for (const plan of [...plans.waiting.values()].sort(byTurn)) {
-      if (sameSettings && stillWaits(plan)) continue;
       log.attempt(`plan ${plan.id}`, () => {
-        if (!this.consider(plan, conditions, problem)) return;
+        const dependency = plan.after === null ? null : plans.find(plan.after);
+        const grounds = { situation, machine: world.machine, problem, dependency };
+        if (areTheSame(this.judgedOn.get(plan), grounds)) return;
+        const launched = this.consider(plan, { ...conditions, dependency }, problem);
+        this.judgedOn.set(plan, grounds);
+        if (!launched) return;
         conditions = { ...conditions, running: [...plans.running.values()] };
-        stillWaits = stillWaitsForSlot(world, conditions);
+        situation = situationOf(world, conditions);
       });
     }
   }
@@ -70,10 +86,10 @@ export class Scheduler {
   }
 
   /** Returns whether the plan was launched. */
-  private consider(plan: Plan, conditions: Measured, problem: string | null): boolean {
+  private consider(plan: Plan, conditions: Conditions, problem: string | null): boolean {
     const { plans, supervisor } = this.parts;
     let draft = draftOf(plan, plans.world);
-    const admitted = admit(draft, { ...conditions, dependency: plan.after === null ? null : plans.find(plan.after) });
+    const admitted = admit(draft, conditions);
     if (admitted) {
       let obstacle = admitted.work.kind === 'remove' ? null : problem;
       try {

@@ -2,7 +2,7 @@ import assert from 'node:assert/strict';
 import '../support/constants';
 import { toMachineSettings, toPlanSettings } from '../../sidecar/config/settings';
 import { accept } from '../../sidecar/core/accept';
-import { admit, blindGate, type Conditions, heldStatus, stillWaitsForSlot } from '../../sidecar/core/admission';
+import { admit, blindGate, type Conditions, heldStatus, situationOf } from '../../sidecar/core/admission';
 import { beginAttempt } from '../../sidecar/core/begin';
 import { overDailyCap } from '../../sidecar/core/budget';
 import { clockTime, localDay } from '../../sidecar/core/calendar';
@@ -210,18 +210,43 @@ describe('the rules of the queue', () => {
     assert.deepEqual(overDailyCap(after, { spentToday: 0, running }), running.slice(0, 2));
   });
 
-  it('look again at a plan that waits for a slot only when it may have something else to be told', () => {
-    const world = worldOf({ maxParallel: 1, dailyCap: 1 });
-    const full = { ...CALM, running: [planOf(world)] };
-    const { plan } = turn(world, planOf(world), full);
-    const limited = (minutes: number) => ({ ...world, holds: new Map([['claude', limit('claude', minutes)]]) });
-    assert.ok(stillWaitsForSlot(world, full)(plan));
-    assert.ok(stillWaitsForSlot(limited(-90), full)(plan));
-    assert.ok(!stillWaitsForSlot(limited(5), full)(plan));
-    assert.ok(!stillWaitsForSlot(world, CALM)(plan));
-    assert.ok(!stillWaitsForSlot(world, { ...full, spentToday: 1e6 })(plan));
-    assert.ok(!stillWaitsForSlot(world, full)({ ...plan, after: 'other' }));
-    assert.ok(!stillWaitsForSlot(world, full)(planOf(world)));
+  it('say the same to a plan for as long as the situation is the same, which a next command does not change', () => {
+    const machine = { maxParallel: 2, dailyCap: 1, maxLoad: 1, minFreeMemory: '1GB' };
+    const world = worldOf(machine);
+    const goal = planOf(world);
+    const apply = { kind: 'apply' as const, message: null, branch: null, automatic: false, landing: null };
+    const waiting = [goal, { ...goal, chores: [apply] }];
+    const [agent, applying] = waiting.map((plan, index) => turn(world, { ...plan, id: `other${index}` }).plan);
+    const command = turn(world, { ...goal, readiness: 'absent' }).plan;
+    const choices = {
+      running: [[], [agent], [applying], [command], [command, command], [command, agent]],
+      spentToday: [0, 900_000, 1_000_000, 1_500_000],
+      loadPerCore: [0, 2, 3],
+      freeMemoryBytes: [1, 2 ** 40],
+      holds: [[], [limit('claude', 5)], [limit('claude', 0.005)], [{ ...limit('claude', 5), invited: [goal.id] }]],
+      now: [NOON, NOON + 600, NOON + 3_600_000, NOON + 48 * 3_600_000],
+    };
+    const cases = Object.entries(choices).reduce(
+      (all, [name, values]) => all.flatMap((one) => values.map((value) => ({ ...one, [name]: value }))),
+      [{}],
+    );
+    const said = new Map();
+    const reasons = new Set();
+    for (const { holds, now, ...conditions } of cases) {
+      const at = worldOf(machine, holds, now);
+      const verdicts = waiting
+        .map((plan) => turn(at, plan, conditions))
+        .map(({ reason, message }) => [reason, message]);
+      const situation = situationOf(at, conditions);
+      assert.deepEqual(verdicts, said.get(situation) ?? verdicts, situation);
+      said.set(situation, verdicts);
+      for (const [reason] of verdicts) reasons.add(reason);
+    }
+    assert.deepEqual(reasons, new Set([null, 'ready', 'parallel-limit', 'machine-busy', 'daily-cap', 'rate-limit']));
+
+    const next = turn(world, paused(command, 0)).plan;
+    assert.equal(next.attempts.length, 2);
+    assert.equal(situationOf(world, { ...CALM, running: [next] }), situationOf(world, { ...CALM, running: [command] }));
   });
 
   it('count local days across daylight saving, also where it skips midnight', () => {
