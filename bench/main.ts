@@ -6,12 +6,13 @@ import { build } from 'esbuild';
 import { ROOT } from '../test/support/sandbox';
 import type { Comparison } from './git';
 import { closeSandboxes, exec, inSandbox } from './measure';
+import { memory } from './memory';
 import { output } from './output';
 import { longQueue } from './queue';
 import { atMost, machine, type Row, table } from './report';
 import { longPlan, step } from './steps';
 import { cancel, rerun, told } from './stopping';
-import { memory, stored } from './stored';
+import { stored } from './stored';
 
 /** Starting git costs more from a larger process, so this runs in one that is bundled and small, as a worker is. */
 async function git(): Promise<Row[]> {
@@ -31,7 +32,7 @@ const BENCHMARKS: Record<string, () => Promise<Row[]>> = {
   rerun: () => inSandbox(rerun),
   cancel: () => inSandbox(cancel),
   step: () => inSandbox(step),
-  memory: () => inSandbox(memory),
+  memory,
   stored: () => inSandbox(stored),
   'long-plan': () => inSandbox(longPlan),
   'long-queue': longQueue,

@@ -1,27 +1,23 @@
-// Starting and listing with many plans stored, and the memory of an engine and a worker.
+// Starting and listing with many plans stored.
 
 import assert from 'node:assert/strict';
-import { spawn } from 'node:child_process';
 import path from 'node:path';
-import { setTimeout as delay } from 'node:timers/promises';
 import { homeFile } from '../sidecar/system/paths';
 import { loadSqlite } from '../sidecar/system/sqlite';
 import type { Sandbox } from '../test/support/sandbox';
 import { type Belay, startBelay } from './belay';
-import { cpuMs, inSandbox, interleave, nodeMs, residentMb, timed, written } from './measure';
-import { atMost, figure, FLAT, type Row } from './report';
+import { inSandbox, interleave, nodeMs, timed } from './measure';
+import { atMost, FLAT, type Row } from './report';
 
-const STORED = 10_000;
-const IDLE_MS = 3000;
-const MAX_IDLE_PERCENT = 0.1;
+export const STORED = 10_000;
 const THREE_STEPS = ['echo 1 > a.txt', 'echo 2 > b.txt', 'echo 3 > c.txt'];
 
-async function runPlan(engine: Belay): Promise<string> {
+export async function runPlan(engine: Belay): Promise<string> {
   return (await engine.shown(await engine.submit(THREE_STEPS), 'review')).id;
 }
 
 /** Runs and applies one real plan, and copies all of its rows until `count` are stored. */
-async function seed(box: Sandbox, count: number): Promise<void> {
+export async function seed(box: Sandbox, count: number): Promise<void> {
   const engine = await startBelay(box);
   const id = await runPlan(engine);
   await engine.act(id, { type: 'apply' });
@@ -82,37 +78,4 @@ async function growing(large: Sandbox, small: Sandbox): Promise<Row[]> {
 export async function stored(box: Sandbox): Promise<Row[]> {
   await seed(box, STORED);
   return [...(await starting(box)), ...(await inSandbox((small) => growing(box, small)))];
-}
-
-/** The engine is weighed after it has done some work, since a new one has yet to load much of what it needs. */
-export async function memory(box: Sandbox): Promise<Row[]> {
-  await seed(box, STORED);
-  box.write({ 'idle.js': 'setInterval(() => {}, 1e6);' }, box.root);
-  const bare = spawn(process.execPath, [path.join(box.root, 'idle.js')], { env: box.env, stdio: 'ignore' });
-  const engine = await startBelay(box);
-  await box.belay('list');
-  await runPlan(engine);
-  const id = await engine.submit(['echo $PPID >> "$OUT/worker"; exec sleep 600']);
-  const worker = Number(await written(box, 'worker'));
-  await delay(1000);
-  const workerMb = residentMb(worker);
-  await engine.act(id, { type: 'cancel' });
-
-  await delay(IDLE_MS);
-  const before = cpuMs(engine.enginePid);
-  await delay(IDLE_MS);
-  const percent = ((cpuMs(engine.enginePid) - before) / IDLE_MS) * 100;
-  const pair = { unit: 'MB' as const, reference: residentMb(bare.pid), of: 'bare Node' };
-  return [
-    atMost({ ...pair, work: 'memory of the idle engine', belay: residentMb(engine.enginePid) }, 1.7),
-    atMost({ ...pair, work: 'memory of a worker that runs a command', belay: workerMb }, 1.4),
-    {
-      work: 'processor use of the idle engine',
-      belay: `${figure(percent)}%`,
-      reference: '',
-      ratio: '',
-      target: `at most ${MAX_IDLE_PERCENT}%`,
-      met: percent <= MAX_IDLE_PERCENT,
-    },
-  ];
 }
