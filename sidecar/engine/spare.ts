@@ -4,7 +4,7 @@ import path from 'node:path';
 import { LINK_FD } from '../attempt/link';
 import { messageOf } from '../protocol/errors';
 import { oneLine } from '../protocol/format';
-import { neutralFolder } from '../system/engine-process';
+import { LEAN_FLAGS, neutralFolder } from '../system/engine-process';
 import { MARKER_VARIABLE, serviceEnvironment } from '../system/environment';
 import { ownExecutable } from '../system/machine';
 import { identify, type ProcessIdentity } from '../system/processes';
@@ -32,7 +32,13 @@ export class Spare {
 
   /** The idle worker, started if need be. It stays idle until it is handed over. */
   ensure(): NewWorker {
-    return (this.idle ??= this.start());
+    return (this.idle ??= this.start([]));
+  }
+
+  /** Replaces the idle worker with one that is slower to start, and takes less memory. */
+  ensureLean(): NewWorker {
+    this.dismiss();
+    return (this.idle = this.start(LEAN_FLAGS));
   }
 
   handOver(): void {
@@ -44,9 +50,9 @@ export class Spare {
     this.idle = null;
   }
 
-  private start(): NewWorker & { child: ChildProcess } {
+  private start(flags: string[]): NewWorker & { child: ChildProcess } {
     const token = newToken(this.home);
-    const child = spawn(ownExecutable(), [path.join(this.dist, 'worker.js')], {
+    const child = spawn(ownExecutable(), [...flags, path.join(this.dist, 'worker.js')], {
       cwd: neutralFolder(),
       env: { ...serviceEnvironment(this.home), [MARKER_VARIABLE]: token },
       detached: true,

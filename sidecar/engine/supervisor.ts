@@ -1,6 +1,7 @@
 import { type Admitted, stopForEnvironment } from '../core/admission';
-import { isOwnWork } from '../core/agenda';
+import { isOwnWork, seatOf } from '../core/agenda';
 import { beginAttempt } from '../core/begin';
+import { currentRoute } from '../core/crew';
 import type { Draft } from '../core/draft';
 import type { Job } from '../core/job';
 import { type Plan, runOf } from '../core/plan';
@@ -49,7 +50,10 @@ export class Supervisor {
       stopForEnvironment(draft);
       return plans.save(draft, true);
     }
-    const worker = this.spare.ensure();
+    const seat = seatOf(admitted.work);
+    // The ACP library is large, and such an agent takes far longer to start than a worker does.
+    const lean = seat !== null && currentRoute(plan, seat).program.type === 'acp';
+    const worker = lean ? this.spare.ensureLean() : this.spare.ensure();
     const { task, limits } = beginAttempt(draft, admitted, worker);
     const job: Job = {
       task,

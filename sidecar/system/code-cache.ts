@@ -29,7 +29,9 @@ export function requireCompiled<Exports>(file: string): Loaded<Exports> {
   const loaded = { exports: {} as Exports };
   (script.runInThisContext() as (module: object, load: NodeJS.Require) => void)(loaded, require);
   const keepCompiled = (): void => {
-    if (script.cachedDataRejected !== false) writeAtomically(cache, script.createCachedData());
+    // What was compiled under flags is of no use without them.
+    if (script.cachedDataRejected !== false && process.execArgv.length === 0)
+      writeAtomically(cache, script.createCachedData());
   };
   return { exports: loaded.exports, keepCompiled };
 }
