@@ -4,11 +4,12 @@ import assert from 'node:assert/strict';
 import type { Sandbox } from '../test/support/sandbox';
 import { type Belay, startBelay } from './belay';
 import { withBullmq } from './bullmq';
-import { median, timed, written } from './measure';
+import { interleave, median, timed, written } from './measure';
 import { type Pueue, startPueue } from './pueue';
 import { atMost, faster, FLAT, type Row } from './report';
 
 const STEPS = 100;
+const ROUNDS = 5;
 const SHORT_PLAN = 50;
 
 /** Each changes a file, so that every checkpoint has a commit to write and flush. */
@@ -20,6 +21,14 @@ const marked = (commands: string[], name: string): string[] => commands.with(-1,
 /** From the submission until the plan is shown as ready, so making the worktree is included. */
 async function stepMs(engine: Belay, commands: string[]): Promise<number> {
   return (await timed(async () => engine.shown(await engine.submit(commands), 'review'))) / commands.length;
+}
+
+async function editMs(engine: Belay): Promise<number> {
+  const ms = await stepMs(engine, edits(STEPS));
+  const { plans } = await engine.request('belay/list', { limit: 1 });
+  const { checkpoints } = await engine.request('belay/get', { id: plans[0].id });
+  assert.equal(new Set(checkpoints.map(({ commit }) => commit)).size, STEPS + 1);
+  return ms;
 }
 
 /** Pueue runs a group's tasks one at a time by default. Returns what starts them, and gives the time of one. */
@@ -38,24 +47,24 @@ async function queueInPueue(
 
 export async function step(box: Sandbox): Promise<Row[]> {
   const [engine, pueue] = [await startBelay(box), await startPueue(box)];
-  const idleMs = await stepMs(engine, idle(STEPS));
+  const [belayIdle, belayEdits] = await interleave(
+    ROUNDS,
+    () => stepMs(engine, idle(STEPS)),
+    () => editMs(engine),
+  );
   // Pueue spends its half minute waiting for its timer, so the two lists can share it.
   const lists = [
     await queueInPueue(box, pueue, 'idle', idle(STEPS)),
     await queueInPueue(box, pueue, 'edits', edits(STEPS)),
   ];
   const [pueueIdle, pueueEdits] = await Promise.all(lists.map((run) => run()));
-  const editMs = await stepMs(engine, edits(STEPS));
   const bullmqMs = await withBullmq(box, async (bullmq) => {
     await bullmq.startWorker();
     return timed(() => bullmq.add(...marked(edits(STEPS), 'bullmq')).then(() => written(box, 'bullmq')));
   });
 
-  const { plans } = await engine.request('belay/list', { limit: 1 });
-  const { checkpoints } = await engine.request('belay/get', { id: plans[0].id });
-  assert.equal(new Set(checkpoints.map(({ commit }) => commit)).size, STEPS + 1);
-  const unchanged = { work: `one step of ${STEPS} that changes no file`, unit: 'ms' as const, belay: idleMs };
-  const changed = { work: `one step of ${STEPS} that changes a file`, unit: 'ms' as const, belay: editMs };
+  const unchanged = { work: `one step of ${STEPS} that changes no file`, unit: 'ms' as const, belay: belayIdle };
+  const changed = { work: `one step of ${STEPS} that changes a file`, unit: 'ms' as const, belay: belayEdits };
   return [
     faster({ ...unchanged, reference: pueueIdle, of: 'pueue' }, 6),
     faster({ ...changed, reference: pueueEdits, of: 'pueue' }, 6),
