@@ -4,7 +4,10 @@ import type { ListedProcess, ProcessEntry, ProcessTable } from './types';
 
 const GONE = new Set(['ENOENT', 'ESRCH']);
 const FOREIGN = new Set(['EACCES', 'EPERM']);
-/** About a second in all. An exec takes under a millisecond, unless the machine is overloaded or a disk hangs. */
+/**
+ * A second or two in all. An exec takes under a millisecond, unless the machine is overloaded or a disk hangs. It is no
+ * time limit, which would run out while this process is itself frozen.
+ */
 const MAX_ROUNDS = 2000;
 const PAUSE_MS = 0.5;
 /** Among a process's flags. */
@@ -30,8 +33,8 @@ function read(pid: number, file: string, options: typeof AS_TEXT | typeof AS_BYT
 interface Status {
   entry: ProcessEntry;
   exiting: boolean;
-  /** It is between two programs. */
-  inExec: boolean;
+  /** It is at work, but has no program. An exec sets the start of the code after the environment. */
+  withoutCode: boolean;
   environmentBytes: number;
 }
 
@@ -47,10 +50,16 @@ function statusOf(pid: number): Status | null {
   return {
     entry: { pid, parent: field(4), group: field(5), session: field(6), started: field(22) },
     exiting: (field(9) & EXITING) !== 0,
-    // An exec sets the start of the code after the environment.
-    inExec: field(26) === 0 && (state === 'R' || state === 'D') && (field(9) & (EXITING | KERNEL_THREAD)) === 0,
+    withoutCode: field(26) === 0 && (state === 'R' || state === 'D') && (field(9) & (EXITING | KERNEL_THREAD)) === 0,
     environmentBytes: field(51) - field(50),
   };
+}
+
+let codeIsShown: boolean | undefined;
+
+function isInExec({ withoutCode }: Status): boolean {
+  // gVisor shows no process's code.
+  return withoutCode && (codeIsShown ??= statusOf(process.pid)?.withoutCode === false);
 }
 
 /** What reading one process came to. */
@@ -75,7 +84,7 @@ function look(pid: number, since: number): Look {
   const listed = { ...before.entry, variable };
   if (after.exiting) return { listed, doubt: 'left' };
   const cutShort = environment !== null && environment.length < after.environmentBytes;
-  return { listed, doubt: after.inExec || cutShort ? 'unclear' : null };
+  return { listed, doubt: isInExec(after) || cutShort ? 'unclear' : null };
 }
 
 /** Often most of the table, and never part of an attempt. In a container, number 2 is an ordinary process. */
@@ -90,6 +99,9 @@ function programPids(): number[] {
   return names.filter((name) => /^\d/.test(name) && !kernel.has(name)).map(Number);
 }
 
+/** The start times, by pid, of the processes that stayed unclear to the last round. They are not waited for again. */
+const givenUp = new Map<number, number | undefined>();
+
 /**
  * /proc is no snapshot. A process that goes while it is being read may have left a child that was not yet listed, and
  * one that is within an exec shows no environment. That is just how a daemon starts, so this reads on, over what is
@@ -97,14 +109,17 @@ function programPids(): number[] {
  */
 function list(since: number): ListedProcess[] {
   const looks = new Map<number, Look>();
+  const startOf = (pid: number): number | undefined => looks.get(pid)?.listed?.started;
+  const isAwaited = (pid: number): boolean => looks.get(pid)?.doubt === 'unclear' && givenUp.get(pid) !== startOf(pid);
   let due = programPids();
   for (let round = 0; due.length > 0 && round < MAX_ROUNDS; round++) {
     for (const pid of due) looks.set(pid, look(pid, since));
-    const unclear = due.filter((pid) => looks.get(pid)?.doubt === 'unclear');
+    const unclear = due.filter(isAwaited);
     const someLeft = due.some((pid) => looks.get(pid)?.doubt === 'left');
     if (unclear.length > 0 && !someLeft) Atomics.wait(new Int32Array(new SharedArrayBuffer(4)), 0, 0, PAUSE_MS);
     due = [...unclear, ...(someLeft ? programPids().filter((pid) => !looks.has(pid)) : [])];
   }
+  for (const pid of due.filter(isAwaited)) givenUp.set(pid, startOf(pid));
   return [...looks.values()].flatMap(({ listed }) => listed ?? []);
 }
 
