@@ -97,7 +97,7 @@ export class Engine {
       this.courier.dispatch();
     });
     if (this.busy) {
-      this.log.attempt('spare worker', () => this.spare.ensure());
+      this.log.attempt('spare worker', () => this.spare.ensure('quick'));
       this.ticker ??= setInterval(() => this.tick(), TICK_MS);
     } else {
       this.spare.dismiss();

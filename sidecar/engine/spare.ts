@@ -18,39 +18,39 @@ export interface NewWorker {
   gone: Promise<string>;
 }
 
+/** A lean worker takes less memory, and is slower to start. */
+export type WorkerKind = 'quick' | 'lean';
+
 /**
  * Keeps one idle worker while there is work. The next attempt then need not wait for Node to start, and should the
  * engine die between two attempts, there is still a worker to start another.
  */
 export class Spare {
-  private idle: (NewWorker & { child: ChildProcess }) | null = null;
+  private readonly idle = new Map<WorkerKind, NewWorker & { child: ChildProcess }>();
 
   constructor(
     private readonly home: string,
     private readonly dist: string,
   ) {}
 
-  /** The idle worker, started if need be. It stays idle until it is handed over. */
-  ensure(): NewWorker {
-    return (this.idle ??= this.start([]));
+  /** The idle worker of that kind, started if need be. It stays idle until it is handed over. */
+  ensure(kind: WorkerKind): NewWorker {
+    const worker = this.idle.get(kind) ?? this.start(kind);
+    this.idle.set(kind, worker);
+    return worker;
   }
 
-  /** Replaces the idle worker with one that is slower to start, and takes less memory. */
-  ensureLean(): NewWorker {
-    this.dismiss();
-    return (this.idle = this.start(LEAN_FLAGS));
-  }
-
-  handOver(): void {
-    this.idle = null;
+  handOver(kind: WorkerKind): void {
+    this.idle.delete(kind);
   }
 
   dismiss(): void {
-    this.idle?.child.kill('SIGKILL');
-    this.idle = null;
+    for (const { child } of this.idle.values()) child.kill('SIGKILL');
+    this.idle.clear();
   }
 
-  private start(flags: string[]): NewWorker & { child: ChildProcess } {
+  private start(kind: WorkerKind): NewWorker & { child: ChildProcess } {
+    const flags = kind === 'lean' ? LEAN_FLAGS : [];
     const token = newToken(this.home);
     const child = spawn(ownExecutable(), [...flags, path.join(this.dist, 'worker.js')], {
       cwd: neutralFolder(),
@@ -70,7 +70,7 @@ export class Spare {
     link.on('error', () => link.destroy()).resume();
     const gone = new Promise<string>((resolve) => {
       child.once('close', (_code, signal) => {
-        if (this.idle?.child === child) this.idle = null;
+        if (this.idle.get(kind)?.child === child) this.idle.delete(kind);
         resolve(signal ? 'was killed' : `ended${complaint.trim() && ` (${oneLine(complaint, 400)})`}`);
       });
     });

@@ -52,8 +52,8 @@ export class Supervisor {
     }
     const seat = seatOf(admitted.work);
     // The ACP library is large, and such an agent takes far longer to start than a worker does.
-    const lean = seat !== null && currentRoute(plan, seat).program.type === 'acp';
-    const worker = lean ? this.spare.ensureLean() : this.spare.ensure();
+    const kind = seat !== null && currentRoute(plan, seat).program.type === 'acp' ? 'lean' : 'quick';
+    const worker = this.spare.ensure(kind);
     const { task, limits } = beginAttempt(draft, admitted, worker);
     const job: Job = {
       task,
@@ -66,7 +66,7 @@ export class Supervisor {
       agentEnv: (task.kind === 'agent' && saved?.agents[task.agent]) || {},
     };
     plans.save(draft, true);
-    this.spare.handOver();
+    this.spare.handOver(kind);
     const supervision = this.watch(plan);
     supervision.attach(worker.link, worker.gone);
     supervision.send({ type: 'job', job });
