@@ -35,7 +35,9 @@ function exitedWell(box: Sandbox, plan: PlanView, attempt: number) {
 
 export function checkPlan(box: Sandbox, plan: PlanView) {
   const log = box.lines(plan.id);
-  const history = plan.attempts.map((attempt) => JSON.stringify(attempt));
+  const history = [...plan.attempts, ...plan.checkpoints, plan.warnings, plan.applied].map((row) =>
+    JSON.stringify(row),
+  );
   const say = (what: string) => [...history, ...log, `In plan ${plan.id}, which is ${plan.state}: ${what}`].join('\n');
   assert.ok(!['queued', 'processing'].includes(plan.state), say('a zombie'));
   assert.ok(

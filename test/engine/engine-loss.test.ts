@@ -148,6 +148,7 @@ describe('when the engine goes', () => {
       box.dist = DIST;
       assert.equal((await box.json('status', id)).state, 'processing');
       assert.equal(isAlive(older), false);
+      assert.match(box.read('engine.log', box.home), /belay\/engine\/replace: .*EISDIR/);
       box.open('a.go');
       await box.evidence('b');
       assert.deepEqual(outcomes(await box.rest(id)), [['succeeded'], ['succeeded']]);
