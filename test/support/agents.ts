@@ -44,6 +44,8 @@ check_for_update_on_startup = false
 analytics.enabled = false
 feedback.enabled = false
 features.plugins = false
+# A sandboxed Node could not write its coverage, and would say so in its output.
+shell_environment_policy.exclude = ["NODE_V8_COVERAGE"]
 
 [model_providers.scripted]
 name = "scripted"
