@@ -3,12 +3,14 @@
 import assert from 'node:assert/strict';
 import { gate, type Sandbox } from '../test/support/sandbox';
 import { type Belay, startBelay } from './belay';
-import { inSandbox, median, timed, written } from './measure';
+import { inSandbox, interleave, timed, written } from './measure';
 import { atMost, FLAT, type Row } from './report';
 import { idle, mark } from './steps';
 
 const QUEUED = 100;
-const STEPS = 100;
+const SUBMISSIONS = 50;
+const ROUNDS = 7;
+const STEPS = 40;
 /** With the plan that is timed, these fill the default number of slots. */
 const BLOCKERS = 3;
 
@@ -45,33 +47,55 @@ const QUEUES: Queue[] = [
   },
 ];
 
-async function beside(box: Sandbox, { waitsFor, reason, hold }: Queue): Promise<Row[]> {
+/** An engine with a queue of one length. Each function gives the time of one piece of work. */
+interface Side {
+  submit(): Promise<number>;
+  step(round: number): Promise<number>;
+}
+
+/** The submissions that are timed are the last to join the queue. */
+async function fill(box: Sandbox, { reason, hold }: Queue, length: number): Promise<Side> {
   const engine = await startBelay(box);
-  const stage = (name: string): string[] => [gate(`go-${name}`), mark(name), ...idle(STEPS - 1), mark(name)];
-  const running = await engine.submit([mark('begun'), ...stage('short'), ...stage('long'), 'sleep 600']);
+  const stages = Array.from({ length: ROUNDS }, (_, round) => [
+    gate(`go-${round}`),
+    mark(`round-${round}`),
+    ...idle(STEPS - 1),
+    mark(`round-${round}`),
+  ]);
+  const running = await engine.submit([mark('begun'), ...stages.flat(), 'sleep 600']);
   await written(box, 'begun');
   const submit = await hold(box, engine, running);
-
-  let queued = 0;
-  const costsAt = async (name: string, length: number) => {
-    const submissions = [];
-    for (; queued < length; queued++) submissions.push(await timed(submit));
-    box.open(`go-${name}`);
-    await written(box, name);
-    const stepsMs = await timed(() => written(box, name, 2));
-    const { plans } = await engine.request('belay/list', { states: ['queued'] });
-    assert.equal(plans.filter((plan) => plan.reason?.code === reason).length, length);
-    return { submit: median(submissions.slice(-QUEUED)), step: stepsMs / STEPS };
+  for (let queued = 0; queued < length - SUBMISSIONS; queued++) await submit();
+  return {
+    submit: () => timed(submit),
+    async step(round) {
+      box.open(`go-${round}`);
+      await written(box, `round-${round}`);
+      const ms = await timed(() => written(box, `round-${round}`, 2));
+      const { plans } = await engine.request('belay/list', { states: ['queued'] });
+      assert.equal(plans.filter((plan) => plan.reason?.code === reason).length, length);
+      return ms / STEPS;
+    },
   };
-  const [short, long] = [await costsAt('short', QUEUED), await costsAt('long', 10 * QUEUED)];
-  return (['submit', 'step'] as const).map((cost) => {
-    const work = `growth: one ${cost}, ${(10 * QUEUED).toLocaleString('en')} wait for ${waitsFor}`;
-    return atMost({ work, unit: 'ms', belay: long[cost], reference: short[cost], of: `${QUEUED} wait` }, FLAT);
+}
+
+/** The two lengths have an engine each and take turns, since a machine's speed drifts more than they differ. */
+async function compare(queue: Queue, longBox: Sandbox, shortBox: Sandbox): Promise<Row[]> {
+  const [long, short] = [await fill(longBox, queue, 10 * QUEUED), await fill(shortBox, queue, QUEUED)];
+  const costs = {
+    submit: await interleave(SUBMISSIONS, long.submit, short.submit),
+    step: await interleave(ROUNDS, long.step, short.step),
+  };
+  return Object.entries(costs).map(([cost, [belay, reference]]) => {
+    const work = `growth: one ${cost}, ${(10 * QUEUED).toLocaleString('en')} wait for ${queue.waitsFor}`;
+    return atMost({ work, unit: 'ms', belay, reference, of: `${QUEUED} wait` }, FLAT);
   });
 }
 
 export async function longQueue(): Promise<Row[]> {
   const rows: Row[] = [];
-  for (const queue of QUEUES) rows.push(...(await inSandbox((box) => beside(box, queue))));
+  for (const queue of QUEUES) {
+    rows.push(...(await inSandbox((longBox) => inSandbox((shortBox) => compare(queue, longBox, shortBox)))));
+  }
   return rows;
 }
