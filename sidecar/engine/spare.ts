@@ -21,6 +21,9 @@ export interface NewWorker {
 /** A lean worker takes less memory, and is slower to start. */
 export type WorkerKind = 'quick' | 'lean';
 
+/** A lean worker computes even less than the engine, so it does without the baseline compiler too. */
+export const WORKER_FLAGS: Record<WorkerKind, string[]> = { quick: [], lean: [...LEAN_FLAGS, '--no-sparkplug'] };
+
 /**
  * Keeps one idle worker while there is work. The next attempt then need not wait for Node to start, and should the
  * engine die between two attempts, there is still a worker to start another.
@@ -50,9 +53,8 @@ export class Spare {
   }
 
   private start(kind: WorkerKind): NewWorker & { child: ChildProcess } {
-    const flags = kind === 'lean' ? LEAN_FLAGS : [];
     const token = newToken(this.home);
-    const child = spawn(ownExecutable(), [...flags, path.join(this.dist, 'worker.js')], {
+    const child = spawn(ownExecutable(), [...WORKER_FLAGS[kind], path.join(this.dist, 'worker.js')], {
       cwd: neutralFolder(),
       env: { ...serviceEnvironment(this.home), [MARKER_VARIABLE]: token },
       detached: true,
