@@ -1,4 +1,4 @@
-// Finds the peers and the agents, and installs those that are missing. None of them is a dependency of the product.
+// Finds the peers, and installs those that are missing. None of them is a dependency of the product.
 
 import { execFileSync } from 'node:child_process';
 import fs from 'node:fs';
@@ -9,7 +9,7 @@ import which from 'which';
 const CACHE = path.join(os.homedir(), '.cache', 'belay-tests');
 
 function install(command: string, ...args: string[]): void {
-  console.error(`Installing: ${command} ${args.join(' ')}`);
+  console.error(`Installing a peer: ${command} ${args.join(' ')}`);
   execFileSync(command, args, { cwd: __dirname, stdio: ['ignore', 'ignore', 'inherit'] });
 }
 
@@ -28,10 +28,4 @@ export function peerProgram(name: 'pueue' | 'redis-server'): string {
 
 export function installBullmq(): void {
   if (!fs.existsSync(path.join(__dirname, 'node_modules', 'bullmq'))) install('npm', 'ci', '--ignore-scripts');
-}
-
-/** The programs that the tests run, against a scripted model. */
-export function installAgents(): void {
-  const folder = path.join(__dirname, '..', 'test', 'agents');
-  if (!fs.existsSync(path.join(folder, 'node_modules'))) install('npm', 'ci', '--prefix', folder);
 }

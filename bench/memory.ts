@@ -5,9 +5,8 @@ import path from 'node:path';
 import { setTimeout as delay } from 'node:timers/promises';
 import { AGENTS, useAgents } from '../test/support/agents';
 import type { AgentName } from '../test/support/model-server';
-import type { Sandbox } from '../test/support/sandbox';
+import { ROOT, type Sandbox } from '../test/support/sandbox';
 import { startBelay } from './belay';
-import { installAgents } from './install';
 import { cpuMs, inSandbox, residentMb, written } from './measure';
 import { atMost, figure, type Row } from './report';
 import { runPlan, seed, STORED } from './stored';
@@ -15,6 +14,7 @@ import { runPlan, seed, STORED } from './stored';
 const SETTLE_MS = 1000;
 const IDLE_MS = 3000;
 const MAX_IDLE_PERCENT = 0.1;
+const MAX_WORKER_RATIO = 1.4;
 
 /** Returns its pid. It ends with the sandbox. */
 function startBareNode(box: Sandbox): number {
@@ -42,7 +42,7 @@ async function ofEngine(box: Sandbox): Promise<Row[]> {
   const pair = { unit: 'MB' as const, reference: residentMb(bare), of: 'bare Node' };
   return [
     atMost({ ...pair, work: 'memory of the idle engine', belay: residentMb(engine.enginePid) }, 1.7),
-    atMost({ ...pair, work: 'memory of a worker that runs a command', belay: workerMb }, 1.4),
+    atMost({ ...pair, work: 'memory of a worker that runs a command', belay: workerMb }, MAX_WORKER_RATIO),
     {
       work: 'processor use of the idle engine',
       belay: `${figure(percent)}%`,
@@ -63,12 +63,14 @@ async function ofAgentWorker(box: Sandbox, agent: AgentName): Promise<Row> {
   await delay(SETTLE_MS);
   const belay = residentMb((await box.json('status', id)).worker.pid);
   const work = `memory of a worker that runs \`${agent}\``;
-  return atMost({ work, unit: 'MB', belay, reference: residentMb(bare), of: 'bare Node' }, 1.4);
+  return atMost({ work, unit: 'MB', belay, reference: residentMb(bare), of: 'bare Node' }, MAX_WORKER_RATIO);
 }
 
 export async function memory(): Promise<Row[]> {
-  installAgents();
-  const rows = await inSandbox(ofEngine);
-  for (const agent of AGENTS) rows.splice(-1, 0, await inSandbox((box) => ofAgentWorker(box, agent)));
-  return rows;
+  const { ensureDependencies } = await import('../scripts/tools.mjs');
+  ensureDependencies(path.join(ROOT, 'test', 'agents'));
+  const [engine, worker, processor] = await inSandbox(ofEngine);
+  const agents: Row[] = [];
+  for (const agent of AGENTS) agents.push(await inSandbox((box) => ofAgentWorker(box, agent)));
+  return [engine, worker, ...agents, processor];
 }

@@ -2,8 +2,7 @@ import fs from 'node:fs';
 import { codeOf } from '../../protocol/errors';
 import type { ListedProcess, ProcessEntry, ProcessTable } from './types';
 
-const GONE = new Set(['ENOENT', 'ESRCH']);
-const FOREIGN = new Set(['EACCES', 'EPERM']);
+const GONE_OR_FOREIGN = new Set(['ENOENT', 'ESRCH', 'EACCES', 'EPERM']);
 /**
  * A second or two in all. An exec takes under a millisecond, unless the machine is overloaded or a disk hangs. It is no
  * time limit, which would run out while this process is itself frozen.
@@ -24,8 +23,7 @@ function read(pid: number, file: string, options: typeof AS_TEXT | typeof AS_BYT
   try {
     return fs.readFileSync(`/proc/${pid}/${file}`, options);
   } catch (error) {
-    const code = codeOf(error) ?? '';
-    if (GONE.has(code) || FOREIGN.has(code)) return null;
+    if (GONE_OR_FOREIGN.has(codeOf(error) ?? '')) return null;
     throw error;
   }
 }
