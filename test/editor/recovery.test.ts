@@ -129,6 +129,7 @@ steps:
     const { box, window } = bench;
     const { id } = await box.run({ title: 'Lost', steps: [{ run: 'echo > made' }, { run: 'test -e "$OUT/mended"' }] });
     await box.json('engine', 'stop');
+    await reads(window.view, 'The engine is stopped');
     editDatabase(box, (db) => db.prepare('DELETE FROM policies WHERE plan = ?').run(id));
     box.open('mended');
     await box.json('engine', 'start');
@@ -167,8 +168,7 @@ steps:
     await reads(window.warning, '1 stale');
     await window.toast(/“Quiet” is stale\. It has been quiet for \d+s.*Belay steps in/).waitFor();
     assert.deepEqual(await window.inlineActions(/^Quiet/), ['Resume', 'Reset stuck plan', 'Cancel']);
-    await window.status.hover();
-    await reads(window.hover, /Quiet\s—\sstale/);
+    await window.raiseHover(window.status, /Quiet\s—\sstale/);
 
     box.open('speak');
     await window.row(/^Quiet, processing/).waitFor();

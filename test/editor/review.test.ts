@@ -147,8 +147,7 @@ describe('starting and reviewing plans in the editor', () => {
     const { box, window } = bench;
     await window.openFile('typed.plan.yaml');
     await window.lens('Run plan').waitFor();
-    await window.editor.locator('.view-line').getByText('steps').hover();
-    await reads(window.hover, /in\sorder/);
+    await window.raiseHover(window.editor.locator('.view-line').getByText('steps'), /in\sorder/);
 
     await window.page.keyboard.press('ControlOrMeta+End');
     await window.page.keyboard.insertText('profle: trusted');
@@ -206,9 +205,9 @@ describe('starting and reviewing plans in the editor', () => {
 
     await holdsOnlyText(window.toasts, title);
     await holdsOnlyText(window.toasts, '[run](command:belay.stopEngine)');
-    await window.status.hover();
+    await window.raiseHover(window.status, /stopEngine/);
     await holdsOnlyText(window.hover, title);
-    await window.planRows.first().hover({ position: { x: 60, y: 10 } });
+    await window.raiseHover(window.planRows.first(), /bold/, { x: 60, y: 10 });
     await holdsOnlyText(window.hover, '<b>bold</b> [run](command:belay.stopEngine)');
     await window.command('Belay: Show Plan Page');
     await holdsOnlyText(window.choices, title);

@@ -14,6 +14,17 @@ export function gone(locator: Locator) {
   return locator.first().waitFor({ state: 'hidden' });
 }
 
+/** For a gesture that the editor may miss, and that does no harm twice. Each try may wait longer for its effect. */
+async function retried(gesture: (timeout: number) => Promise<void>) {
+  for (let tries = 1; ; tries++) {
+    try {
+      return await gesture(3000 * tries);
+    } catch (error) {
+      if (tries === 5) throw error;
+    }
+  }
+}
+
 /** An editor window, worked as a user would work it. */
 export class Window {
   private constructor(
@@ -103,17 +114,12 @@ export class Window {
   private async goTo(query: string, choice: Locator) {
     const input = this.quickInput.locator('input[type="text"]');
     await this.page.mouse.move(1, 1);
-    for (let tries = 1; ; tries++) {
-      try {
-        await this.page.locator('.part.statusbar').focus();
-        await this.page.keyboard.press('F1');
-        await input.fill(query, { timeout: 3000 });
-        await choice.first().waitFor({ timeout: 3000 * tries });
-        break;
-      } catch (error) {
-        if (tries === 5) throw error;
-      }
-    }
+    await retried(async (timeout) => {
+      await this.page.locator('.part.statusbar').focus();
+      await this.page.keyboard.press('F1');
+      await input.fill(query, { timeout: 3000 });
+      await choice.first().waitFor({ timeout });
+    });
     await this.choose(choice.first());
   }
 
@@ -140,22 +146,44 @@ export class Window {
     await this.editor.locator('.view-lines').first().waitFor();
   }
 
-  /** The titles of the buttons that a row shows under the pointer. */
-  async inlineActions(name: Text) {
+  /**
+   * The buttons that a row shows under the pointer, each with its middle as a place in the row. A row slips from under
+   * the pointer whenever the plans change places, or a note above them comes or goes.
+   */
+  private async buttonsOn(name: Text) {
     await this.row(name).hover();
-    const buttons = this.row(name).locator('.actions .action-label');
-    await buttons.first().waitFor();
-    return buttons.evaluateAll((all) => all.map((button) => button.getAttribute('aria-label')));
+    return this.row(name).evaluate((row) => {
+      const corner = row.getBoundingClientRect();
+      return [...row.querySelectorAll('.actions .action-label')].flatMap((button) => {
+        const { x, y, width, height } = button.getBoundingClientRect();
+        const position = { x: x + width / 2 - corner.x, y: y + height / 2 - corner.y };
+        return width > 0 ? [{ title: button.getAttribute('aria-label'), position }] : [];
+      });
+    });
   }
 
-  async clickInline(name: Text, action: string) {
-    // Rows change places as plans change state, and the buttons show only under the pointer.
-    const button = this.row(name).getByRole('button', { name: action, exact: true });
-    await until(`${action} on the row ${name}`, async () => {
-      await this.row(name).hover();
-      return button.isVisible();
+  inlineActions(name: Text) {
+    return until(`buttons on the row ${name}`, async () => {
+      const buttons = await this.buttonsOn(name);
+      return buttons.length > 0 && buttons.map(({ title }) => title);
     });
-    await button.click();
+  }
+
+  /** Aims at the row, since a button that the pointer has lost is hidden, and could never be aimed at again. */
+  async clickInline(name: Text, action: string) {
+    const { position } = await until(`${action} on the row ${name}`, async () =>
+      (await this.buttonsOn(name)).find(({ title }) => title === action),
+    );
+    await this.row(name).click({ position });
+  }
+
+  /** Raises a hover with this text. One that closes because its target moved or was drawn again does not come back. */
+  raiseHover(target: Locator, text: Text, position?: { x: number; y: number }) {
+    return retried(async (timeout) => {
+      await this.page.mouse.move(1, 1);
+      await target.hover({ position });
+      await this.hover.filter({ hasText: text }).first().waitFor({ timeout });
+    });
   }
 
   /** Opens a row's context menu, and returns its entries. */
