@@ -5,7 +5,7 @@ import { createRequire } from 'node:module';
 import path from 'node:path';
 import type { Sandbox } from '../test/support/sandbox';
 import { until } from '../test/support/wait';
-import { installBullmq, peerProgram } from './install';
+import { peerProgram } from './install';
 
 export interface Bullmq {
   /** Queues shell commands, which one worker runs in order. */
@@ -16,7 +16,8 @@ export interface Bullmq {
 
 /** A queue on a Redis with default settings, whose socket and files are in the sandbox. */
 export async function withBullmq<T>(box: Sandbox, body: (bullmq: Bullmq) => Promise<T>): Promise<T> {
-  installBullmq();
+  const { ensureDependencies } = await import('../scripts/tools.mjs');
+  ensureDependencies(__dirname);
   const socket = path.join(box.root, 'redis.sock');
   const options = { cwd: box.repo, env: box.env };
   // Redis would overwrite its arguments and environment with a title, and the sandbox finds its processes by those.

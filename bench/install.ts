@@ -1,4 +1,4 @@
-// Finds the peers, and installs those that are missing. None of them is a dependency of the product.
+// Finds the peers' programs, and installs those that are missing. None of them is a dependency of the product.
 
 import { execFileSync } from 'node:child_process';
 import fs from 'node:fs';
@@ -7,11 +7,6 @@ import path from 'node:path';
 import which from 'which';
 
 const CACHE = path.join(os.homedir(), '.cache', 'belay-tests');
-
-function install(command: string, ...args: string[]): void {
-  console.error(`Installing a peer: ${command} ${args.join(' ')}`);
-  execFileSync(command, args, { cwd: __dirname, stdio: ['ignore', 'ignore', 'inherit'] });
-}
 
 /** The path of a program that has the name of its conda-forge package. */
 export function peerProgram(name: 'pueue' | 'redis-server'): string {
@@ -22,10 +17,9 @@ export function peerProgram(name: 'pueue' | 'redis-server'): string {
   if (!which.sync('micromamba', { nothrow: true })) {
     throw new Error(`${name} is not on PATH. Install it, or install micromamba, which can fetch it.`);
   }
-  install('micromamba', 'create', '-y', '-q', '-p', prefix, '-c', 'conda-forge', name);
+  console.error(`Installing ${name} from conda-forge.`);
+  execFileSync('micromamba', ['create', '-y', '-q', '-p', prefix, '-c', 'conda-forge', name], {
+    stdio: ['ignore', 'ignore', 'inherit'],
+  });
   return cached;
-}
-
-export function installBullmq(): void {
-  if (!fs.existsSync(path.join(__dirname, 'node_modules', 'bullmq'))) install('npm', 'ci', '--ignore-scripts');
 }
