@@ -58,8 +58,7 @@ const SCENES: Record<string, (window: Window) => Promise<unknown>> = {
   async strategy(window) {
     await window.clickInline(/^Retry failed webhooks/, 'Open Strategy');
     await reads(window.editor.locator('.codelens-decoration'), 'Approve');
-    await window.status.hover();
-    await reads(window.hover, 'stuck');
+    await window.raiseHover(window.status, 'stuck');
   },
   async output(window) {
     await window.row(/^Rebuild/).click(LABEL);
@@ -67,8 +66,7 @@ const SCENES: Record<string, (window: Window) => Promise<unknown>> = {
     await window.command('Belay: Show Output');
     await window.pick('Store prices');
     await reads(window.terminal, 'backfill');
-    await window.row(STUCK).hover(LABEL);
-    await reads(window.hover, 'Keeps');
+    await window.raiseHover(window.row(STUCK), 'Keeps', LABEL.position);
   },
   async 'new-plan'(window) {
     await window.openFile('prices.plan.yaml');

@@ -147,17 +147,17 @@ export class Window {
   }
 
   /**
-   * The buttons that a row shows under the pointer, each with its middle as a place in the row. A row slips from under
-   * the pointer whenever the plans change places, or a note above them comes or goes.
+   * A row's buttons, each with its middle as a place in the row. They show only under the pointer, and a row slips from
+   * under it whenever the plans change places, or a note above them comes or goes.
    */
   private async buttonsOn(name: Text) {
     await this.row(name).hover();
     return this.row(name).evaluate((row) => {
       const corner = row.getBoundingClientRect();
-      return [...row.querySelectorAll('.actions .action-label')].flatMap((button) => {
+      return [...row.querySelectorAll('.actions .action-label')].map((button) => {
         const { x, y, width, height } = button.getBoundingClientRect();
         const position = { x: x + width / 2 - corner.x, y: y + height / 2 - corner.y };
-        return width > 0 ? [{ title: button.getAttribute('aria-label'), position }] : [];
+        return { title: button.getAttribute('aria-label'), role: button.role, shown: width > 0, position };
       });
     });
   }
@@ -165,14 +165,14 @@ export class Window {
   inlineActions(name: Text) {
     return until(`buttons on the row ${name}`, async () => {
       const buttons = await this.buttonsOn(name);
-      return buttons.length > 0 && buttons.map(({ title }) => title);
+      return buttons[0]?.shown && buttons.map(({ title }) => title);
     });
   }
 
   /** Aims at the row, since a button that the pointer has lost is hidden, and could never be aimed at again. */
   async clickInline(name: Text, action: string) {
     const { position } = await until(`${action} on the row ${name}`, async () =>
-      (await this.buttonsOn(name)).find(({ title }) => title === action),
+      (await this.buttonsOn(name)).find(({ title, role, shown }) => shown && role === 'button' && title === action),
     );
     await this.row(name).click({ position });
   }
